@@ -12,7 +12,7 @@ import { Builder } from '../dist/toolchain/builder.js';
 import { withLock } from '../dist/toolchain/store.js';
 import { timeNvcc } from './compile/baseline.js';
 import { printBreakdown } from './compile/breakdown.js';
-import { cStyle, cub, heavy, nextEdit, thrust, withLibrary } from './compile/cells.js';
+import { broken, cStyle, cub, heavy, nextEdit, thrust, withLibrary } from './compile/cells.js';
 import { startKernel } from './support/kernel.js';
 import { describeHost, median, printTable, secondsFor, temporaryFolder } from './support/measure.js';
 
@@ -42,7 +42,7 @@ function report(title, [least, aim], pairs) {
 
 /** As while a user types: headers get prepared, and a spare process gets its device context. */
 async function rest(milliseconds = gpu ? 700 : 200) {
-  await sleep(milliseconds);
+  do await sleep(milliseconds);
   while ((await secondsFor(() => withLock('preparing', async () => {}))) > 0.2);
 }
 
@@ -70,7 +70,7 @@ async function compareEdits(title, target, example, kinds, runs = false) {
     await withKernel(async (timed) => {
       await timed(setup);
       await repeat(() => timed(example[kind](nextEdit())), 3);
-      await rest(0);
+      await rest();
       const pairs = await repeat(async () => {
         const edit = nextEdit();
         return [await nvcc(example.program(edit), { runs }), await timed(example[kind](edit))];
@@ -88,23 +88,25 @@ const parts = {
   async programs() {
     const builder = new Builder(toolkit);
     const source = packagePath('test/cases/programs');
-    const stalls = monitorEventLoopDelay();
+    let longestStall = 0;
     const pairs = [];
     for (const name of readdirSync(source)) {
       const text = readFileSync(join(source, name), 'utf8');
       const edit = () => `${text}\nint edit = ${nextEdit()};\n`;
       const unit = () => ({ text: edit(), architecture, flags: [], cwd: folder, anyStandardHeader: false });
       await builder.prepare(unit());
+      const stalls = monitorEventLoopDelay();
       stalls.enable();
       const [, { ok, seconds }] = await repeat(() => builder.build(unit()), 2);
       stalls.disable();
+      longestStall = Math.max(longestStall, stalls.max);
       if (!ok) throw new Error(`${name} does not build`);
       await rest(50);
       pairs.push([await nvcc(edit(), { flags: [`-arch=${architecture}`] }), seconds]);
     }
     builder.dispose();
     report(`the ${pairs.length} test programs, edited (build only)`, [4, 6], pairs);
-    console.log(`These builds kept Node from answering for ${(stalls.max / 1e6).toFixed(0)} ms at most.\n`);
+    console.log(`These builds kept Node from answering for ${(longestStall / 1e6).toFixed(0)} ms at most.\n`);
   },
 
   thrust: () => compareEdits('Thrust', [2.5, 4], thrust, both),
@@ -141,12 +143,14 @@ const parts = {
 
   error: () =>
     withKernel(async (timed, kernel) => {
-      const pair = async () => {
-        const text = withLibrary.program(`missing${nextEdit()}`);
-        return [await nvcc(text, { fails: true }), await timed(text, kernel.attempt)];
-      };
-      await pair();
-      report('compile error', [1], await repeat(pair));
+      for (const [tool, program] of Object.entries(broken)) {
+        const pair = async () => {
+          const text = program(nextEdit());
+          return [await nvcc(text, { fails: true }), await timed(text, kernel.attempt)];
+        };
+        await pair();
+        report(`compile error from ${tool}`, [1], await repeat(pair));
+      }
     }),
 
   async first() {

@@ -61,6 +61,13 @@ export const cub = example({
   statements: 'sum<<<1, 128>>>(total);\ncudaDeviceSynchronize();\nprintf("%d\\n", *total);',
 });
 
+/** By the tool that objects. */
+export const broken = {
+  'cudafe++': (edit) => cStyle.program(`missing${edit}`),
+  ptxas: (edit) => cStyle.program(`${edit}; __shared__ float s[99999]; s[i] = a; y[i] += s[n]`),
+  ld: (edit) => `${cStyle.program(edit)}int undefined(), used = undefined();\n`,
+};
+
 /** A register-tiled matrix product, fully unrolled: 8,192 multiply-adds in a row. */
 export const heavy = {
   setup: 'float* tiles;\ncudaMalloc(&tiles, 8192 * sizeof(float));\ncudaMemset(tiles, 0, 8192 * sizeof(float));',

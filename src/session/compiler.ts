@@ -49,7 +49,8 @@ export class Compilation {
 
       const plan = planFragment(this.scope, parsed, this.setting.flags);
       this.explaining.plan = plan;
-      return { ...this.accept(await this.build(plan.text, true)), plan };
+      const lighter = plan.lighterText ? await this.build(plan.lighterText, true) : undefined;
+      return { ...this.accept(lighter?.build.ok ? lighter : await this.build(plan.text, true)), plan };
     } catch (error) {
       throw error instanceof SourceError ? sourceFailure(error, this.explaining) : error;
     }

@@ -121,8 +121,10 @@ export function touch(...paths: string[]): void {
   }
 }
 
+/** Marks it as used, or it would be tidied away from under its holder. */
 export function lockFile(name: string): string {
   makePrivate(cachePath('locks'));
+  touch(cachePath('locks', name));
   return cachePath('locks', name);
 }
 

@@ -2,10 +2,7 @@
 import { expect, test } from 'vitest';
 import { compareBothWays } from './both-ways.js';
 
-const traps: Record<
-  string,
-  { code: string; prints?: string; files?: Record<string, string>; fails?: string; isLeftToNvcc?: true }
-> = {
+const traps: Record<string, { code: string; prints?: string; files?: Record<string, string>; fails?: string }> = {
   "a user's header keeps its static initialisers and its kernels": {
     files: {
       'own.cuh': `#include <stdio.h>
@@ -114,20 +111,26 @@ const traps: Record<
     fails: 'CompileError',
   },
   "an error of ptxas's is nvcc's": {
-    isLeftToNvcc: true,
     code: '__global__ void k(int* p) { __shared__ int s[99999]; s[*p] = 1; *p = s[5]; }\nint main() {}',
     fails: 'CompileError',
   },
+  "an error of gcc's is nvcc's": {
+    code: 'int main(int count, char**) {\n  char small[] = {300 + count, 1000};\n  asm("" : "=Z"(count));\n  return small[0];\n}',
+    fails: 'CompileError',
+  },
+  'code for the host alone gets all of its warnings': {
+    code: '#include <stdio.h>\nstatic int idle() { return 1; }\nint main() { int unused; puts("ran"); }',
+    prints: 'ran\n',
+  },
   'a function that is never defined is an error': {
-    isLeftToNvcc: true,
     code: 'int f();\nint main() { return f(); }',
     fails: 'CompileError',
   },
 };
 
 test.for(Object.keys(traps))('%s', async (name, context) => {
-  const { code, prints, files, fails, isLeftToNvcc } = traps[name];
+  const { code, prints, files, fails } = traps[name];
   const { outputs, builds } = await compareBothWays([code], context.onTestFinished, files);
   expect(outputs[0]).toMatchObject({ error: fails, ...(prints && { stdout: prints }) });
-  expect(builds[0].method, builds[0].fallback).toBe(isLeftToNvcc ? 'plain' : 'fast');
+  expect(builds[0].method, builds[0].fallback).toBe('fast');
 });

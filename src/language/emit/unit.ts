@@ -3,7 +3,9 @@ import { define, type Defined } from '../scope/define.js';
 import type { Entry, Scope } from '../scope/scope.js';
 import type { CellSource } from '../syntax/cell.js';
 import type { ParsedCell } from '../syntax/parse.js';
+import type { Header } from '../syntax/preprocess.js';
 import { Graph, type GraphOptions } from './graph.js';
+import { withoutHeavyHeaders } from './heavy-headers.js';
 import { inDependencyOrder } from './order.js';
 import { Sequence } from './sequence.js';
 import { alwaysIncluded } from './standard-names.js';
@@ -11,6 +13,8 @@ import { Writer } from './writer.js';
 
 export interface Plan extends Omit<Defined, 'scope' | 'fresh'> {
   text: string;
+  /** The same without Thrust and CUB, if the notebook includes them and the unit seems not to use them. */
+  lighterText: string | undefined;
   /** The scope while the cell runs: with its definitions, but not yet its variables. */
   scope: Scope;
   sequence: Sequence;
@@ -27,8 +31,8 @@ export function planFragment(before: Scope, cell: ParsedCell, flags: readonly st
   let { graph, sequence } = gather(scope, cell, { ...options, reused: new Set() });
   const reused = reusableKernels(graph, scope, fresh);
   if (reused.size) ({ graph, sequence } = gather(scope, cell, { ...options, reused }));
-  const text = write(graph, scope, ['icuda.h', 'icuda/cell.h']);
-  return { text, scope, retired, reset, sequence, kernels: [...graph.kernels.values()] };
+  const { text, lighterText } = write(graph, scope, cell, ['icuda.h', 'icuda/cell.h']);
+  return { text, lighterText, scope, retired, reset, sequence, kernels: [...graph.kernels.values()] };
 }
 
 /** A program as it would be compiled from a file. */
@@ -47,7 +51,7 @@ export function programInNotebook(notebook: Scope, cell: ParsedCell): string | u
   const isOwnHeader = (name: string) => cell.headers.some((header) => header.name === name);
   const borrows =
     borrowsMacros || graph.entries.size > fresh.length || !scope.state.headers.every(({ name }) => isOwnHeader(name));
-  return borrows ? write(graph, scope, showsValues ? ['icuda.h'] : []) : undefined;
+  return borrows ? write(graph, scope, cell, showsValues ? ['icuda.h'] : []).text : undefined;
 }
 
 function gather(scope: Scope, cell: ParsedCell, options: GraphOptions): { graph: Graph; sequence: Sequence } {
@@ -83,12 +87,25 @@ function reusableKernels(graph: Graph, scope: Scope, fresh: readonly Entry[]): S
   return new Set(reusable.map(([entry]) => entry));
 }
 
-function write(graph: Graph, scope: Scope, own: readonly string[]): string {
-  const writer = new Writer();
+function write(
+  graph: Graph,
+  scope: Scope,
+  cell: ParsedCell,
+  own: readonly string[],
+): Pick<Plan, 'text' | 'lighterText'> {
   const standard = [...new Set([...alwaysIncluded, ...graph.nodes.flatMap(({ headers }) => headers).sort()])];
-  writer.glue([...own, ...standard].map((header) => `#include <${header}>`).join('\n'));
-  for (const header of scope.state.headers) writer.header(header);
+  const code = writeCode(graph, scope);
+  const under = (headers: readonly Header[]) => {
+    const writer = new Writer().glue([...own, ...standard].map((header) => `#include <${header}>`).join('\n'));
+    for (const header of headers) writer.header(header);
+    return writer.text + code;
+  };
+  const lighter = withoutHeavyHeaders(scope.state.headers, code, cell.headers);
+  return { text: under(scope.state.headers), lighterText: lighter && under(lighter) };
+}
 
+function writeCode(graph: Graph, scope: Scope): string {
+  const writer = new Writer();
   // A using-directive may name a namespace whose contents the unit does not need.
   const namespaces = new Map(
     scope.state.entries.map(({ definition: { context } }) => [JSON.stringify(context.namespaces), context]),

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { cachePath, packagePath } from '../../paths.js';
 import { lockFile, writeRecord } from '../store.js';
 import type { Order } from './prepare.js';
@@ -18,15 +19,42 @@ const whileInputLasts = `
   kill "$guard"
   rm -rf -- "$0"*`;
 
-/**
- * Has a prelude prepared by a process that ends when this one does, however that ends. Such processes take turns, one
- * at a time for the whole cache, and an order that is already waiting is not placed twice.
- */
-export function prepareInBackground(order: Order): void {
+/** What a cell has asked for comes next, ahead of what is only expected. */
+export type Turn = 'next' | 'last';
+
+/** Has preludes prepared, one at a time for the whole cache, by processes that end when this one does. */
+export class Background {
+  private waiting: Order[] = [];
+  private isBusy = false;
+  private isDisposed = false;
+
+  isWaiting({ entry }: Order): boolean {
+    return this.waiting.some((order) => order.entry === entry);
+  }
+
+  add(order: Order, turn: Turn): void {
+    const others = this.waiting.filter(({ entry }) => entry !== order.entry);
+    if (turn === 'next') this.waiting = [order, ...others];
+    else if (!this.isWaiting(order)) this.waiting.push(order);
+    if (!this.isBusy) void this.work();
+  }
+
+  /** The order that has been started is left to finish. */
+  dispose(): void {
+    this.isDisposed = true;
+  }
+
+  private async work(): Promise<void> {
+    this.isBusy = true;
+    // Without it, builds are only slower.
+    for (let order; !this.isDisposed && (order = this.waiting.shift());) await carryOut(order).catch(() => undefined);
+    this.isBusy = false;
+  }
+}
+
+async function carryOut(order: Order): Promise<void> {
   const path = join(order.entry, 'order.json');
   writeRecord(path, order);
-  const once = ['-n', lockFile(`order-${basename(order.entry)}`)];
-  const inTurn = ['flock', lockFile('preparing')];
   const preparer = [
     process.execPath,
     '--max-semi-space-size=64',
@@ -35,14 +63,14 @@ export function prepareInBackground(order: Order): void {
   ];
   const prefix = `p${randomBytes(6).toString('hex')}`;
   const env = { ...process.env, ICUDA_CACHE: cachePath(), ICUDA_SCRATCH_PREFIX: prefix };
-  const command = ['flock', ...once, ...inTurn, 'nice', '-n', String(niceness), ...preparer];
+  const command = ['flock', lockFile('preparing'), 'nice', '-n', String(niceness), ...preparer];
   const keeper = spawn('/bin/sh', ['-c', whileInputLasts, cachePath('scratch', prefix), ...command], {
     cwd: '/',
     env,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  // Without it, builds are only slower.
-  keeper.on('error', () => undefined).unref();
+  keeper.unref();
   (keeper.stdin as Socket | null)?.on('error', () => undefined).unref();
+  await once(keeper, 'exit');
 }

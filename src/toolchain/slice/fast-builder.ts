@@ -2,15 +2,16 @@
 import { existsSync } from 'node:fs';
 import type { Job, Outcome, Request } from '../job.js';
 import { buildNative } from '../native.js';
-import { prepareInBackground } from './background.js';
+import { Background, type Turn } from './background.js';
 import { Catalog } from './catalog.js';
-import { Pipeline } from './pipeline.js';
+import { type Headers, Pipeline } from './pipeline.js';
 import type { Order } from './prepare.js';
 import { ensurePrepared, readSeal } from './prepared.js';
 import { preprocessOwnCode } from './preprocess.js';
 import { Refusal, Rejection, TooLean } from './refusal.js';
 import { residentLibrary } from './resident.js';
 import { Steps } from './steps.js';
+import { vouchForErrors } from './vouching.js';
 import { Workshops } from './workshop.js';
 
 export interface Attempt<Kept> {
@@ -27,6 +28,7 @@ const deviceVariableTemplate = /\btemplate\s*<[^;{}]*__attribute__\(\((device|co
 export class FastBuilder {
   private readonly catalog = new Catalog();
   private readonly workshops = new Workshops();
+  private readonly background = new Background();
   private library: string | undefined;
   /** By entry: when it was ordered, or 0 if it has only been missed. */
   private readonly ordered = new Map<string, number>();
@@ -35,7 +37,7 @@ export class FastBuilder {
   async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: Outcome) => Kept): Promise<Attempt<Kept>> {
     const { route, wanted, best, isPeculiar } = await this.catalog.survey(job);
     const order = [wanted, best].find((it) => it && (this.ordered.has(it.entry) || (it === wanted && !isPeculiar)));
-    if (order) this.order(order);
+    if (order) this.order(order, 'next');
     for (const missed of [wanted, best])
       if (missed && !this.ordered.has(missed.entry)) this.ordered.set(missed.entry, 0);
     if (!route) throw new Refusal('its headers are not prepared yet');
@@ -43,32 +45,32 @@ export class FastBuilder {
     if (!this.library || !existsSync(this.library)) this.library = await buildNative(job.toolkit, residentLibrary);
     const { library } = this;
     // Each attempt starts in an empty folder.
-    const attempt = <T>(work: (steps: Steps) => Promise<T>) =>
-      this.workshops.lend((workshop) => {
+    const attempt = (headers: Headers) =>
+      this.workshops.lend(async (workshop) => {
         const steps = new Steps({ ...job, scratch: workshop.folder }, route.recipe, workshop, library);
-        return work(steps).finally(() => steps.stop());
+        try {
+          const code = await preprocessOwnCode(steps, route);
+          const needsBodies = headers === 'lean' && deviceVariableTemplate.test(code.host);
+          const made = await new Pipeline(steps, route, needsBodies ? 'sliced' : headers).build(code);
+          return { kept: await steps.timed('store', () => keep(made)), steps: steps.seconds };
+        } catch (error) {
+          if (typeof headers === 'string' || !(error instanceof Rejection)) throw error;
+          return { kept: keep({ ok: false, messages: vouchForErrors(error, job.unit.cwd) }), steps: steps.seconds };
+        } finally {
+          steps.stop();
+        }
       });
-    const make = (mayBeLean: boolean) =>
-      attempt(async (steps) => {
-        const code = await preprocessOwnCode(steps, route);
-        const made = await new Pipeline(steps, route).build(code, mayBeLean && !deviceVariableTemplate.test(code.host));
-        return { kept: await steps.timed('store', () => keep(made)), steps: steps.seconds };
-      });
-    const diagnose = (rejection: Rejection) =>
-      attempt(async (steps) => {
-        const messages = await new Pipeline(steps, route).diagnose(await preprocessOwnCode(steps, route), rejection);
-        if (!messages) throw rejection;
-        return { kept: keep({ ok: false, messages }), steps: steps.seconds };
-      });
-    return make(true)
-      .catch((error: unknown) => (error instanceof TooLean ? make(false) : Promise.reject(error)))
-      .catch((error: unknown) => (error instanceof Rejection ? diagnose(error) : Promise.reject(error)));
+    return attempt('lean')
+      .catch((error: unknown) => (error instanceof TooLean ? attempt('sliced') : Promise.reject(error)))
+      .catch((error: unknown) =>
+        error instanceof Rejection ? attempt({ wholeUntil: error.judge }) : Promise.reject(error),
+      );
   }
 
   /** Has the headers of units like this one prepared in the background. `load` reads them in if they are there. */
   async anticipate(request: Request, load: boolean): Promise<void> {
     const order = await this.catalog.orderFor(request);
-    this.order(order);
+    this.order(order, 'last');
     const prepared = load ? this.catalog.load(order.entry) : undefined;
     for (const side of ['host', 'device'] as const) prepared?.slicer(side);
   }
@@ -88,11 +90,13 @@ export class FastBuilder {
 
   dispose(): void {
     this.workshops.dispose();
+    this.background.dispose();
   }
 
-  private order(order: Order): void {
-    if (Date.now() - (this.ordered.get(order.entry) ?? 0) < reorderMilliseconds) return;
+  private order(order: Order, turn: Turn): void {
+    const isRecent = Date.now() - (this.ordered.get(order.entry) ?? 0) < reorderMilliseconds;
+    if (isRecent && !this.background.isWaiting(order)) return;
     this.ordered.set(order.entry, Date.now());
-    if (!readSeal(order.entry)) prepareInBackground(order);
+    if (!readSeal(order.entry)) this.background.add(order, turn);
   }
 }

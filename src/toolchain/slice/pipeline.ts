@@ -1,203 +1,164 @@
-// One attempt at a fast build: nvcc's own tools on sliced headers, as many of them side by side as can be.
+// One attempt at a fast build: nvcc's own tools on prepared headers, as many of them side by side as can be.
 import { existsSync, readFileSync, watch } from 'node:fs';
-import { undefinedSymbols } from '../elf.js';
 import { registerFirstHeader } from '../flags.js';
 import type { Made } from '../job.js';
-import { copiedIn, ignoreFlags, librariesFor, linkerScript } from '../link.js';
+import { copiedIn, linkerScript } from '../link.js';
 import { parseMessages } from '../messages.js';
 import { hasDeviceCode, parseResources } from '../ptx-facts.js';
 import type { Ran } from '../run.js';
-import type { CompilerMessage } from '../types.js';
 import { deviceAttribute } from './bodies.js';
 import type { Route } from './catalog.js';
 import { boundary, fatbinAssembly, hostSource, lostCode, withFatbinWrapper } from './host-header.js';
+import { link } from './linking.js';
 import { moduleId } from './prepare.js';
 import type { OwnCode } from './preprocess.js';
-import { LinkKit } from './quick-link.js';
 import { type Command, inFolder, valueOf, without } from './recipe.js';
-import { DeviceRejection, Refusal, Rejection, TooLean } from './refusal.js';
-import { meanwhile, type Pause, type Steps } from './steps.js';
+import { type Judge, Refusal, Rejection, TooLean } from './refusal.js';
+import { meanwhile, type Steps } from './steps.js';
 import { Tokens } from './tokens.js';
+import { vouchForWarnings } from './vouching.js';
 
 type Side = 'host' | 'device';
+
+/**
+ * What the front ends get of the headers: a slice without the library's bodies, a slice with them, or the whole. The
+ * whole is just what nvcc would give them, and serves to confirm a tool's objection to a slice.
+ */
+export type Headers = 'lean' | 'sliced' | { wholeUntil: Judge };
 
 const inputs = { host: '.cpp4.ii', device: '.cpp1.ii' };
 const stubFile = '.cudafe1.stub.c';
 
-function succeeded(ran: Ran, tool: string, Kind = Refusal): string {
-  if (!ran.ok) throw new Kind(`${tool} failed: ${ran.stderr.slice(0, 1000)}`);
-  return ran.stderr;
+function succeeded({ ok, stderr }: Ran, tool: string): void {
+  if (!ok) throw new Refusal(`${tool} failed: ${stderr.slice(0, 1000)}`);
 }
 
 export class Pipeline {
+  private said = '';
+  private readonly lastJudge: Judge | undefined;
+
   constructor(
     private readonly steps: Steps,
     private readonly route: Route,
-  ) {}
+    private readonly headers: Headers,
+  ) {
+    this.lastJudge = typeof headers === 'string' ? undefined : headers.wholeUntil;
+  }
 
-  async build(code: OwnCode, lean: boolean): Promise<Made> {
-    const { steps, route } = this;
-    const { hostParts, fatbinWrapper, inputs: headers } = route.prepared.summary;
+  /** The tools overlap, but are heard in nvcc's order, so that the first objection is the one that it would report. */
+  async build(code: OwnCode): Promise<Made> {
+    const { steps } = this;
+    const { recipe, prepared } = this.route;
     const tokens = new Tokens(code.host);
     steps.write('.module_id', moduleId);
-    const hostSlice = await this.writeSlice('host', tokens, lean);
-    const separated = meanwhile(this.separateHost(hostSlice.pause));
+    const host = await this.startFrontEnd('host', tokens, 'cudafe++', recipe.separateHost);
+    if (this.lastJudge === 'cudafe++') this.hear('cudafe++', await host.ran);
+    const deviceTokens = code.host === code.device ? tokens : new Tokens(code.device);
+    // Even without device code, since some warnings come from cicc alone.
+    const { ran: compiled } = await this.startFrontEnd('device', deviceTokens, 'cicc', recipe.compileDevice);
     const needsDevice =
-      hostSlice.hasDeviceCode || code.host !== code.device || tokens.hasAttribute(0, tokens.length, deviceAttribute);
-    const device = needsDevice
-      ? await this.startDevice(code.host === code.device ? tokens : new Tokens(code.device), lean)
-      : undefined;
+      host.hasDeviceCode || deviceTokens !== tokens || tokens.hasAttribute(0, tokens.length, deviceAttribute);
+    const assembled = needsDevice ? meanwhile(this.assembleDevice(compiled)) : undefined;
 
-    const frontEndSaid = await separated;
-    const stub = device ? withFatbinWrapper(await device.stub, fatbinWrapper) : '';
-    const source = hostSource(steps.read('.cudafe1.cpp'), hostParts, stub, hostSlice.isLean);
-    const [hostSaid, deviceSaid = ''] = await Promise.all([this.compileHost(source), device?.finished]);
-    const messages = parseMessages(frontEndSaid + deviceSaid + hostSaid, { cwd: steps.job.unit.cwd, failed: false });
-    this.vouchFor(messages, hostSlice.isLean);
+    this.hear('cudafe++', await host.ran);
+    const stub = needsDevice ? await this.awaitStub(compiled) : '';
+    const hostCompiled = meanwhile(this.compileHost(stub, host.isLean));
+    this.hear('cicc', await compiled);
+    if (assembled) this.hear('ptxas', await assembled);
+    this.hear('gcc', await hostCompiled);
+    if (needsDevice && stub !== steps.read(stubFile)) throw new Refusal('cicc changed its stub');
+    const messages = parseMessages(this.said, { cwd: steps.job.unit.cwd, failed: false });
+    vouchForWarnings(messages, prepared, host.isLean);
 
-    steps.write('.fatbin.s', device ? fatbinAssembly(steps.path('.fatbin')) : '');
-    succeeded(await steps.run('as', [...route.recipe.assembleHost, steps.path('.fatbin.s')]), 'as');
-    const linked = await this.link(hostSlice.isLean);
-    const hasPtx = device && hasDeviceCode(steps.read('.ptx'));
-    const cubin = valueOf(inFolder(route.recipe.assembleDevice, steps.job.scratch), '-o');
+    steps.write('.fatbin.s', needsDevice ? fatbinAssembly(steps.path('.fatbin')) : '');
+    succeeded(await steps.run('as', [...recipe.assembleHost, steps.path('.fatbin.s')]), 'as');
+    const linked = await link(steps, this.route);
+    if (linked.stderr.includes(lostCode)) throw new (host.isLean ? TooLean : Refusal)('the library calls device code');
+    this.hear('ld', linked);
+    if (linked.stderr) throw new Refusal(`ld has something to say: ${linked.stderr.slice(0, 1000)}`);
+
+    const hasPtx = needsDevice && hasDeviceCode(steps.read('.ptx'));
+    const cubin = valueOf(inFolder(recipe.assembleDevice, steps.job.scratch), '-o');
+    const copied = copiedIn(linked.stdout, steps.job.scratch);
     return {
       ok: true,
       messages,
       files: { library: steps.path('.so'), ...(hasPtx && { ptx: steps.path('.ptx'), cubin }) },
-      kernels: parseResources(deviceSaid),
-      inputs: [...headers, ...code.inputs, ...linked, linkerScript, registerFirstHeader],
+      kernels: parseResources(this.said),
+      inputs: [...prepared.summary.inputs, ...code.inputs, ...copied, linkerScript, registerFirstHeader],
     };
   }
 
-  /** What the front ends say of the unit with its headers whole, which is just what they would say when run by nvcc. */
-  async diagnose(code: OwnCode, rejection: Rejection): Promise<CompilerMessage[] | undefined> {
-    const { steps } = this;
-    const { prepared, recipe } = this.route;
-    const examine = async (side: Side, command: Command) => {
-      const headers = readFileSync(prepared.path(`${side}Text`), 'latin1');
-      const pause = { extension: inputs[side], offset: headers.length, seen: prepared.id };
-      steps.write(pause.extension, headers + code[side]);
-      return steps.run(`diagnose ${side}`, command, pause);
-    };
-    steps.write('.module_id', moduleId);
-    const [host, device] = await Promise.all([
-      examine('host', recipe.separateHost),
-      rejection instanceof DeviceRejection ? examine('device', recipe.compileDevice) : undefined,
-    ]);
-    const said = host.stderr + (host.ok ? (device?.stderr ?? '') : '');
-    const messages = parseMessages(said, { cwd: steps.job.unit.cwd, failed: false });
-    // A tool that was killed, or met a full disk, blames no line.
-    return messages.some(({ severity, source }) => severity === 'error' && source) ? messages : undefined;
+  private hear(judge: Judge, { ok, stderr }: Ran): void {
+    this.said += stderr;
+    if (!ok) throw new Rejection(judge, this.said);
+    if (judge === this.lastJudge) throw new Refusal(`${judge} objects only to the sliced headers`);
   }
 
-  private async writeSlice(side: Side, code: Tokens, lean: boolean) {
+  private async startFrontEnd(side: Side, code: Tokens, tool: Judge, command: Command) {
     const { steps } = this;
-    const slicer = this.route.prepared.slicer(side);
-    const slice = await steps.timed('slice', () => slicer.slice(code, lean));
+    const { text, id, ...facts } = await steps.timed('slice', () => this.headersFor(side, code));
     const mainFile = code.text.slice(0, code.text.indexOf('\n') + 1);
-    const extension = inputs[side];
-    const headers = `${mainFile}${slice.text}${mainFile}${boundary}\n`;
-    steps.write(extension, headers + code.text);
-    return { ...slice, pause: { extension, offset: headers.length, seen: slice.id } };
+    const before = `${mainFile}${text}${mainFile}${boundary}\n`;
+    steps.write(inputs[side], before + code.text);
+    // Another name keeps another set of resident tools, so that an error does not cost the next edit its own.
+    const name = this.lastJudge ? `${tool}, whole` : tool;
+    const pause = { extension: inputs[side], offset: before.length, seen: id };
+    return { ...facts, ran: meanwhile(steps.run(name, command, pause)) };
   }
 
-  private async separateHost(pause: Pause): Promise<string> {
-    return succeeded(await this.steps.run('cudafe++', this.route.recipe.separateHost, pause), 'cudafe++', Rejection);
+  private headersFor(side: Side, code: Tokens) {
+    const { prepared } = this.route;
+    if (!this.lastJudge) return prepared.slicer(side).slice(code, this.headers === 'lean');
+    const text = readFileSync(prepared.path(`${side}Text`), 'latin1');
+    return { text, id: prepared.id, isLean: false, hasDeviceCode: true };
+  }
+
+  /** Gives what ptxas said. */
+  private async assembleDevice(compiled: Promise<Ran>): Promise<Ran> {
+    const { steps, route } = this;
+    succeeded(await compiled, 'cicc');
+    const assembled = await steps.run('ptxas', route.recipe.assembleDevice);
+    if (assembled.ok) succeeded(await steps.run('fatbinary', route.recipe.pack), 'fatbinary');
+    return assembled;
   }
 
   /** The stub is there as soon as cicc's front end is done, which for a heavy kernel is long before its optimiser is. */
-  private async startDevice(
-    code: Tokens,
-    lean: boolean,
-  ): Promise<{ stub: Promise<string>; finished: Promise<string> }> {
-    const { steps, route } = this;
-    const { pause } = await this.writeSlice('device', code, lean);
-    const compiled = meanwhile(
-      steps.run('cicc', route.recipe.compileDevice, pause).then((ran) => succeeded(ran, 'cicc', DeviceRejection)),
-    );
-    const finalStub = meanwhile(compiled.then(() => steps.read(stubFile)));
-    const stub = meanwhile(Promise.race([finalStub, this.watchStub(finalStub)]));
-    const finish = async () => {
-      const said = (await compiled) + succeeded(await steps.run('ptxas', route.recipe.assembleDevice), 'ptxas');
-      succeeded(await steps.run('fatbinary', route.recipe.pack), 'fatbinary');
-      if ((await stub) !== (await finalStub)) throw new Refusal('cicc changed its stub');
-      return said;
-    };
-    return { stub, finished: meanwhile(finish()) };
-  }
-
-  private watchStub(until: Promise<unknown>): Promise<string> {
-    return new Promise((resolve) => {
+  private async awaitStub(compiled: Promise<Ran>): Promise<string> {
+    const { steps } = this;
+    const first = await new Promise<string | Ran>((resolve, reject) => {
       const look = () => {
-        const text = existsSync(this.steps.path(stubFile)) ? this.steps.read(stubFile) : '';
+        const text = existsSync(steps.path(stubFile)) ? steps.read(stubFile) : '';
         if (/__cudaRegisterBinary\(.*\s*#pragma GCC diagnostic pop\n$/.test(text)) resolve(text);
       };
+      compiled.then(resolve, reject);
       try {
-        const watcher = watch(this.steps.job.scratch, (_, name) => name?.endsWith(stubFile) && look());
+        const watcher = watch(steps.job.scratch, (_, name) => name?.endsWith(stubFile) && look());
         watcher.on('error', () => undefined);
-        void meanwhile(until.finally(() => watcher.close()));
+        void meanwhile(compiled.finally(() => watcher.close()));
       } catch {
         // The system has no watches left, so the stub is read when cicc ends.
       }
+      look();
     });
+    if (typeof first === 'string') return first;
+    if (!first.ok) this.hear('cicc', first);
+    return steps.read(stubFile);
   }
 
   /** gcc stays resident with the precompiled header loaded, and so must not have its output open by then. */
-  private async compileHost(source: string): Promise<string> {
+  private async compileHost(stub: string, isLean: boolean): Promise<Ran> {
     const { steps } = this;
     const { recipe, prepared } = this.route;
+    const { hostParts, fatbinWrapper } = prepared.summary;
     const compiler = without(recipe.compileHost, /^-o$/, 1).map((word) =>
       word.endsWith('.cudafe1.cpp') && word.includes('/') ? '/dev/null' : word,
     );
     const files = ['-include', prepared.path('header'), '-include', steps.path('.own.h'), '-o', '-'];
-    steps.write('.own.h', source);
+    const registration = withFatbinWrapper(stub, fatbinWrapper);
+    steps.write('.own.h', hostSource(steps.read('.cudafe1.cpp'), hostParts, registration, isLean));
     const ran = await steps.run('gcc', [...compiler, ...files], { extension: '.own.h', seen: prepared.id });
     steps.write('.s', ran.stdout);
-    return succeeded(ran, 'gcc');
-  }
-
-  /** Users see only warnings that nvcc would give too. */
-  private vouchFor(messages: readonly CompilerMessage[], isLean: boolean): void {
-    const isInPrelude = (file = '') => this.route.prepared.fileNames.has(file.split('/').at(-1) ?? '') && file !== '';
-    for (const { text, source, notes } of messages) {
-      if (isLean && /^function .* never referenced/.test(text))
-        throw new TooLean('only the library may call a function');
-      if (isLean && isInPrelude(source?.file)) throw new TooLean(`a warning in a header: ${text}`);
-      if (
-        [source, ...notes.map((note) => note.source)].some((line) =>
-          /^(icuda_support|icuda_unit\.own\.h)$/.test(line?.file.split('/').at(-1) ?? ''),
-        )
-      ) {
-        throw new Refusal(`a warning in generated code: ${text}`);
-      }
-    }
-  }
-
-  /** Returns the files that were copied into the library. */
-  private async link(isLean: boolean): Promise<string[]> {
-    const { steps } = this;
-    const { recipe, flags } = this.route;
-    const { toolkit, libraryDirs, scratch } = steps.job;
-    const symbols = undefinedSymbols(readFileSync(steps.path('.o')));
-    const libraries = librariesFor(symbols, [...libraryDirs, ...toolkit.libraryDirs]).flatMap(({ file }) => file ?? []);
-    const isOrdinary = !libraries.length && !flags.general.some((flag) => /^(-l(?!ineinfo)|--library)/.test(flag));
-    const kit = isOrdinary ? LinkKit.find(recipe) : undefined;
-    if (kit) {
-      const { ok, stdout, stderr } = await steps.run('ld', [...kit.command(recipe.link), '--trace']);
-      if (ok && !stderr && kit.satisfies(readFileSync(steps.path('.so')))) return copiedIn(stdout, scratch);
-    }
-
-    const [linker = '', ...args] = recipe.link.filter((word) => word !== '--as-needed');
-    const { ok, stdout, stderr } = await steps.runOnce('ld', [
-      linker,
-      '--trace',
-      ...ignoreFlags(symbols),
-      ...libraries,
-      ...args,
-    ]);
-    if (isLean && stderr.includes(lostCode)) throw new TooLean('the library calls device code');
-    if (!ok || stderr) throw new Refusal(`ld has something to say: ${stderr.slice(0, 1000)}`);
-    if (isOrdinary && !kit) void meanwhile(LinkKit.make(recipe, stdout, readFileSync(steps.path('.so'))));
-    return copiedIn(stdout, scratch);
+    return ran;
   }
 }

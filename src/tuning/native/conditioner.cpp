@@ -4,6 +4,9 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
+
 #include "channel.h"
 
 namespace icuda::tuning {
@@ -87,5 +90,12 @@ bool Conditioner::flushCache() {
 }
 
 void Conditioner::primeTimer() { Kernels::run("icuda_idle", 1, nullptr); }
+
+double Conditioner::timeEmptyKernel() {
+  std::array<double, 15> times;
+  for (double& time : times) primeTimer(), time = native::takeBusyTime().ownSeconds;
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
 
 }  // namespace icuda::tuning

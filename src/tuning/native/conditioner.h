@@ -15,6 +15,8 @@ class Conditioner {
   bool flushCache();
   // CUPTI sets up a buffer at the first launch after its records were taken, which is too slow to leave to the user's.
   void primeTimer();
+  // The median device time of a kernel that does nothing, or 0 without CUPTI.
+  double timeEmptyKernel();
 
  private:
   void* buffer_ = nullptr;

@@ -1,6 +1,7 @@
-// Runs the timed code as src/tuning/run/measure.ts asks: one job for each reply, until a reply is empty.
+// Runs the timed code as src/tuning/run/meter.ts asks: one job for each reply, until a reply is empty.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 
@@ -44,7 +45,7 @@ class Server {
  public:
   Server(void (*call)(void*, int, int), void* code, int variant) : call_(call), code_(code), variant_(variant) {}
 
-  // The answer says whether a CUDA call failed, and holds device and wall seconds for each run.
+  // The answer says whether a CUDA call failed, and holds each run's device time, wall time and margin.
   Job perform(const Job& job) {
     samples_.clear();
     native::takeBusyTime();
@@ -66,7 +67,11 @@ class Server {
   // Timing kernels singly agrees best with Nsight Compute, but would stop any overlap and adds to wall time.
   void runFirst(bool goesByDevice) {
     bool isSerial = time(first).isSerial;
-    if (goesByDevice && usesGpu_ && isSerial) native::timeKernelsSingly();
+    if (!goesByDevice || !usesGpu_ || !isSerial) return;
+    static const double fromInside = conditioner_.timeEmptyKernel();
+    native::timeKernelsSingly();
+    static const double fromOutside = conditioner_.timeEmptyKernel();
+    marginPerKernel_ = std::max(0.0, fromOutside - fromInside);
   }
 
   native::BusyTime time(Step step) {
@@ -82,7 +87,7 @@ class Server {
     isExact_ &= busy.isExact;
     usesGpu_ = busy.seconds > 0;
     bool waitedForNothing = !usesGpu_ && wall - onHost < idleWaitSeconds;
-    samples_.insert(samples_.end(), {busy.seconds, waitedForNothing ? onHost : wall});
+    samples_.insert(samples_.end(), {busy.seconds, waitedForNothing ? onHost : wall, busy.kernels * marginPerKernel_});
     return busy;
   }
 
@@ -95,7 +100,7 @@ class Server {
       if (isCold && !conditioner_.flushCache()) return false;
       if (usesGpu_) conditioner_.primeTimer();
       time(again);
-    } while (!hasFailed_ && secondsSince(start) * 1e6 < numberIn(job[1]) && samples_.size() < 2 * mostInBatch &&
+    } while (!hasFailed_ && secondsSince(start) * 1e6 < numberIn(job[1]) && samples_.size() < 3 * mostInBatch &&
              allocatedBytes() <= numberIn(job[2]));
     return true;
   }
@@ -118,6 +123,8 @@ class Server {
   Snapshot snapshot_;
   Conditioner conditioner_;
   std::vector<double> samples_;
+  // How much longer a kernel seems when it is timed singly.
+  double marginPerKernel_ = 0;
   bool hasFailed_ = false, isWhole_ = true, isExact_ = true, usesGpu_ = false;
 };
 

@@ -26,11 +26,15 @@ const answer = z.object({
 
 export type Answer = z.infer<typeof answer> & { samples: Sample[] };
 
+/**
+ * A kernel that is timed singly is timed from outside, which takes in the timestamps' own delay. From inside, its
+ * start-up is missed. The margin is the distance between the two, and Nsight Compute's figure lies near its middle.
+ */
 export function readAnswer({ fields, payload }: Fact): Answer {
-  const samples = Array.from({ length: payload.length / 16 }, (_, i) => ({
-    device: payload.readDoubleLE(16 * i),
-    wall: payload.readDoubleLE(16 * i + 8),
-  }));
+  const samples = Array.from({ length: payload.length / 24 }, (_, i) => {
+    const [outside = 0, wall = 0, margin = 0] = [0, 8, 16].map((offset) => payload.readDoubleLE(24 * i + offset));
+    return { device: outside - margin / 2, wall };
+  });
   return { ...answer.parse(fields), samples };
 }
 

@@ -105,7 +105,10 @@ icuda::native::BusyTime icuda::native::takeBusyTime() {
   BusyTime busy{spans.omittedSeconds, true, !spans.hasGraph};
   uint64_t reached = 0, lane = 0;
   for (const Span& span : spans.kept) {
-    if (!isOnDevice(span.kind) || span.name.rfind("icuda_", 0) == 0) continue;
+    bool isOwn = span.name.rfind("icuda_", 0) == 0;
+    if (isOwn) busy.ownSeconds += span.seconds;
+    if (isOwn || !isOnDevice(span.kind)) continue;
+    busy.kernels += strcmp(span.kind, "kernel") == 0;
     busy.isExact &= span.start != 0;
     double overlap = span.start && reached > span.start ? (reached - span.start) / 1e9 : 0;
     busy.isSerial &= !reached || (span.lane == lane && overlap == 0);

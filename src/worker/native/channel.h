@@ -92,11 +92,14 @@ struct BusyTime {
   bool isExact;
   // Whether all of it was on one stream, one piece after another.
   bool isSerial;
+  size_t kernels = 0;
+  // Of icuda's own kernels, which the rest leaves out.
+  double ownSeconds = 0;
 };
 
 // How long the GPU had work since the cell last asked. The device must be idle.
 BusyTime takeBusyTime();
-// For the rest of the cell, kernels cannot overlap, and each is timed from outside as Nsight Compute does it.
+// For the rest of the cell, kernels cannot overlap, and each is timed from outside.
 void timeKernelsSingly();
 
 }  // namespace icuda::native
