@@ -132,11 +132,10 @@ const parts = {
     report('unchanged program', [50, 100], again);
     const afterRestart = () =>
       withKernel(async (timed) => {
-        // Another cell shows when the kernel is up.
-        await timed('int main() {}');
+        await rest(2000);
         return [await nvcc(text), await timed(text)];
       });
-    report('unchanged program, after a restart', [50, 100], await repeat(afterRestart));
+    report('unchanged program, first cell after a restart', [50, 100], await repeat(afterRestart));
   },
 
   gpu: () => gpu && compareEdits('C-style', [8, 15], cStyle, both, true),

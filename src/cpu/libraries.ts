@@ -4,15 +4,10 @@ import { link, symlink } from 'node:fs/promises';
 import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { packagePath } from '../paths.js';
-import { buildNative } from '../toolchain/native.js';
+import { buildNative, sourcesIn } from '../toolchain/native.js';
 import type { Toolkit } from '../toolchain/types.js';
 
 const native = (...parts: string[]) => packagePath('src/cpu/native', ...parts);
-
-const sourcesIn = (folder: string) =>
-  readdirSync(native(folder))
-    .filter((name) => name.endsWith('.cpp'))
-    .map((name) => native(folder, name));
 
 /** Named levels, not -march=native, so that machines which share a cache never run each other's instructions. */
 function processorFlags(): string[] {
@@ -102,7 +97,7 @@ export async function buildLibraries(toolkit: Toolkit): Promise<string> {
   // Most of a small file's time goes on the standard headers, so the files of a folder are compiled as one.
   const together = (...folders: string[]) =>
     folders
-      .flatMap(sourcesIn)
+      .flatMap((folder) => sourcesIn(`src/cpu/native/${folder}`))
       .map((source) => `#include "${source}"\n`)
       .join('');
   const building = buildNative(toolkit, {

@@ -7,7 +7,7 @@ import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../failure.js';
 import type { Connection } from '../jupyter/connection.js';
 import { kernelCommand } from '../jupyter/kernelspec.js';
-import { killGroup } from '../toolchain/run.js';
+import { signalGroup } from '../process-group.js';
 import type { KernelClient, KernelHost } from './client.js';
 
 const shutdownMilliseconds = 5000;
@@ -50,10 +50,10 @@ async function startKernel([program, ...args]: readonly [string, ...string[]], f
   const client = new SocketClient(connection);
   const stop = async () => {
     void client.request('control', 'shutdown_request', { restart: false });
-    const timer = setTimeout(() => killGroup(child.pid), shutdownMilliseconds);
+    const timer = setTimeout(() => signalGroup(child.pid, 'SIGKILL'), shutdownMilliseconds);
     await ended;
     clearTimeout(timer);
-    killGroup(child.pid);
+    signalGroup(child.pid, 'SIGKILL');
     client.close();
   };
   try {

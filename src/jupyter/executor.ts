@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Failure, usageError } from '../failure.js';
 import { formatBytes } from '../render/units.js';
-import type { CellEvent, CellOutcome, CellRequest, Evaluator } from '../session/evaluator.js';
+import { type CellEvent, type CellOutcome, type CellRequest, type Evaluator, outcomeOf } from '../session/evaluator.js';
 import type { HistoryEntry } from './history.js';
 import { CellOutput } from './output.js';
 import { Prompter } from './prompter.js';
@@ -98,14 +98,10 @@ export class Executor {
   }
 }
 
-/** Clients show only the traceback, so the headline is in it too. */
-export function errorContent(error: unknown): Extract<CellOutcome, { status: 'error' }> {
-  const failure = error instanceof Failure ? error : asFailure(error);
-  const { name, headline, details } = failure;
-  return { status: 'error', ename: name, evalue: headline, traceback: [`${name}: ${headline}`, ...details] };
-}
+export const errorContent = (error: unknown) => outcomeOf(asFailure(error));
 
 function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
   if (error instanceof z.ZodError) return usageError('The request is malformed.', z.prettifyError(error));
   const details = error instanceof Error && error.stack ? [error.stack] : [];
   return new Failure('InternalError', `The fault is icuda's own: ${String(error)}`, { details });

@@ -1,4 +1,5 @@
 // What a front end needs of a session: code and an AbortSignal go in, typed events come out.
+import type { Failure } from '../failure.js';
 import type { Bundle } from '../render/bundle.js';
 
 export type CellEvent =
@@ -21,6 +22,11 @@ export interface CellRequest {
 }
 
 export type CellOutcome = { status: 'ok' } | { status: 'error'; ename: string; evalue: string; traceback: string[] };
+
+/** Clients show only the traceback, so the headline is in it too. */
+export function outcomeOf({ name, headline, details }: Failure): Extract<CellOutcome, { status: 'error' }> {
+  return { status: 'error', ename: name, evalue: headline, traceback: [`${name}: ${headline}`, ...details] };
+}
 
 export type Completeness = { status: 'complete' | 'invalid' } | { status: 'incomplete'; indent: string };
 

@@ -29,7 +29,6 @@ export class Hub implements api.Notebook, Home {
   readonly workspace = new Workspace();
   readonly folder = this.workspace.folder;
   readonly builds: Built[] = [];
-  readonly rigs = new Rigs();
   readonly keeper = new Keeper(async () => this.start(await this.rigs.current()));
   environment = { ...process.env } as api.Environment;
   flags: readonly string[] = [];
@@ -44,6 +43,7 @@ export class Hub implements api.Notebook, Home {
   constructor(
     readonly magics: readonly Magic[],
     public cwd: string,
+    readonly rigs = new Rigs(),
     readonly home = cwd,
   ) {}
 

@@ -1,15 +1,11 @@
 // Reads variables' values from their bytes, without running any code of the user's.
 import { z } from 'zod';
+import { formatNumber, quote } from '../render/scalar.js';
 import type { Runner } from './notebook.js';
 
 const variable = z.object({ name: z.string(), type: z.string(), size: z.number() });
 const maxElements = 8;
 const maxCharacters = 60;
-
-function shortestFloat(value: number): string {
-  const digits = [1, 2, 3, 4, 5, 6, 7, 8, 9].find((count) => Math.fround(Number(value.toPrecision(count))) === value);
-  return String(digits ? Number(value.toPrecision(digits)) : value);
-}
 
 /** By the demangler's name for the type: its size, and how to read one. */
 const readers: Record<string, [number, (bytes: Buffer) => unknown]> = {
@@ -25,15 +21,15 @@ const readers: Record<string, [number, (bytes: Buffer) => unknown]> = {
   'long long': [8, (bytes) => bytes.readBigInt64LE()],
   'unsigned long': [8, (bytes) => bytes.readBigUInt64LE()],
   'unsigned long long': [8, (bytes) => bytes.readBigUInt64LE()],
-  float: [4, (bytes) => shortestFloat(bytes.readFloatLE())],
-  double: [8, (bytes) => bytes.readDoubleLE()],
+  float: [4, (bytes) => formatNumber(bytes.readFloatLE(), { family: 'float', bytes: 4 })],
+  double: [8, (bytes) => formatNumber(bytes.readDoubleLE(), { family: 'float', bytes: 8 })],
 };
 
 /** `bytes` are the first of `size`. Undefined for a type that only its own code could show. */
-export function valueText(fullType: string, size: number, bytes: Buffer): string | undefined {
+function valueText(fullType: string, size: number, bytes: Buffer): string | undefined {
   const type = fullType.replace(/ (const|volatile)\b/g, '');
   if (type.startsWith('std::__cxx11::basic_string<char,')) {
-    return JSON.stringify(bytes.toString('utf8', 0, maxCharacters)) + (size > maxCharacters ? '…' : '');
+    return quote(bytes.toString('utf8', 0, maxCharacters), size > maxCharacters);
   }
   if (type.endsWith('*') && size === 8) {
     return bytes.readBigUInt64LE() ? `0x${bytes.readBigUInt64LE().toString(16)}` : 'nullptr';

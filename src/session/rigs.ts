@@ -15,6 +15,11 @@ export class Rigs {
   private emulated: Promise<Rig> | undefined;
   private found: Promise<Toolkit> | undefined;
 
+  /** With a `model`, the toolkit and device are that one's, and are not looked for again. */
+  constructor(model?: Rig) {
+    if (model) this.main = Rig.prepare(model.toolkit, model.gpu, model.gpus);
+  }
+
   toolkit(): Promise<Toolkit> {
     return (this.found ??= ensureToolkit());
   }

@@ -2,9 +2,10 @@ import { Editor } from '../editor/editor.js';
 import { Failure } from '../failure.js';
 import { completeness } from '../language/syntax/completeness.js';
 import { magics } from '../magics/table.js';
-import type { Evaluator } from './evaluator.js';
+import { type Evaluator, outcomeOf } from './evaluator.js';
 import { Hub } from './hub.js';
 import { peek } from './peek.js';
+import { practise } from './practice.js';
 
 /** Returns at once, and prepares the toolchain and the device behind that. */
 export function createSession(cwd = process.cwd()): Evaluator {
@@ -14,6 +15,8 @@ export function createSession(cwd = process.cwd()): Evaluator {
   const device = hub.device();
   device.then(({ builder, architecture }) => builder.warmUp(architecture)).catch(() => undefined);
   void hub.prepareSpare();
+  const idle = new AbortController();
+  device.then((rig) => practise(rig, idle.signal)).catch(() => undefined);
 
   const valueOf = async (name: string) => (isRunning ? undefined : (await peek(hub.keeper.current, [name])).get(name));
   const editorWith = (includeDirs: readonly string[]) =>
@@ -27,17 +30,14 @@ export function createSession(cwd = process.cwd()): Evaluator {
     async execute(request) {
       const signal = AbortSignal.any([request.signal, closing.signal]);
       isRunning = true;
+      idle.abort();
       try {
         await hub.execute(request.code, { ...request, signal });
         return { status: 'ok' };
       } catch (error) {
-        const failure =
-          signal.aborted && !(error instanceof Failure)
-            ? new Failure('Interrupted', 'the cell was interrupted')
-            : error;
-        if (!(failure instanceof Failure)) throw failure;
-        const { name, headline, details } = failure;
-        return { status: 'error', ename: name, evalue: headline, traceback: [`${name}: ${headline}`, ...details] };
+        if (error instanceof Failure) return outcomeOf(error);
+        if (signal.aborted) return outcomeOf(new Failure('Interrupted', 'the cell was interrupted'));
+        throw error;
       } finally {
         isRunning = false;
         // After the reply has gone out, since starting a process holds up the event loop.
@@ -49,6 +49,7 @@ export function createSession(cwd = process.cwd()): Evaluator {
     inspect: async (code, cursor, detail) => (await editor).inspect(code, cursor, detail),
     async dispose() {
       closing.abort();
+      idle.abort();
       await hub.dispose();
     },
   };

@@ -1,4 +1,5 @@
 // Builds icuda's own C++ parts on first use.
+import { readdirSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -21,6 +22,12 @@ const root = packagePath();
 const keyOf = (...parts: unknown[]) => digest(JSON.stringify(['anywhere', ...parts]).replaceAll(root, ''));
 const portable = (path: string) => (path.startsWith(root) ? path.slice(root.length) : path);
 const maxVersions = 8;
+
+/** The C++ sources in a folder of the package. */
+export function sourcesIn(folder: string): string[] {
+  const names = readdirSync(packagePath(folder)).filter((name) => name.endsWith('.cpp'));
+  return names.sort().map((name) => packagePath(folder, name));
+}
 
 /** The path of the built part. Each object is cached by itself, so an edit compiles only what it touches. */
 export async function buildNative(toolkit: Toolkit, part: NativePart): Promise<string> {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { Failure } from '../failure.js';
+import { signalGroup } from '../process-group.js';
 
 export interface RunOptions {
   cwd?: string;
@@ -27,7 +28,7 @@ export function runTool(program: string, args: readonly string[], options: RunOp
     const child = spawn(program, args, { cwd, env, detached: signal !== undefined });
     const output = { stdout: '', stderr: '' };
     const abort = () => {
-      killGroup(child.pid);
+      signalGroup(child.pid, 'SIGKILL');
       reject(signal?.reason);
     };
     signal?.addEventListener('abort', abort, { once: true });
@@ -48,13 +49,4 @@ export function runTool(program: string, args: readonly string[], options: RunOp
 /** Messages are parsed, so they must be in English. */
 export function toolEnvironment(added: RunOptions['env']): NodeJS.ProcessEnv {
   return { ...process.env, LC_ALL: 'C', ...added };
-}
-
-export function killGroup(pid: number | undefined): void {
-  if (pid === undefined) return;
-  try {
-    process.kill(-pid, 'SIGKILL');
-  } catch {
-    // It has ended already.
-  }
 }

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { packagePath } from '../paths.js';
 import { readSymbols } from '../toolchain/elf.js';
+import { sourcesIn } from '../toolchain/native.js';
 import type { NativePart, Toolkit } from '../toolchain/types.js';
 
 const followed =
@@ -24,17 +25,15 @@ function findCupti(toolkit: Toolkit): string | undefined {
 }
 
 export function watchPart(toolkit: Toolkit): Required<Omit<NativePart, 'name' | 'kind'>> {
-  const folder = packagePath('src/watch/native');
-  const sources = readdirSync(folder).filter((name) => name.endsWith('.cpp'));
-  const include = (name: string) => `#include "${join(folder, name)}"\n`;
+  const include = (path: string) => `#include "${path}"\n`;
   const wrappers = wrappedFunctions(toolkit).map((name) => `ICUDA_WRAP(${name})\n`);
   const constant = (name: string, text = '') => `constexpr const char* ${name} = ${JSON.stringify(text)};\n`;
   return {
     sources: [],
     generated: {
       // Most of a small file's time goes on the standard headers, so they are compiled as one.
-      'watch.cpp': sources.map(include).join(''),
-      'wrappers.cpp': include('call.h') + wrappers.join(''),
+      'watch.cpp': sourcesIn('src/watch/native').map(include).join(''),
+      'wrappers.cpp': include(packagePath('src/watch/native/call.h')) + wrappers.join(''),
       'runtime-library.h':
         '#pragma once\n' +
         constant('kRuntimeLibrary', toolkit.runtimeLibrary) +

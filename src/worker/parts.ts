@@ -1,8 +1,6 @@
 // What the two native parts are made of: libicuda.so, which every process of a notebook preloads, and the worker.
-import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { packagePath } from '../paths.js';
-import { buildNative } from '../toolchain/native.js';
+import { buildNative, sourcesIn } from '../toolchain/native.js';
 import type { Toolkit } from '../toolchain/types.js';
 import { watchPart } from '../watch/native-part.js';
 
@@ -12,11 +10,6 @@ const workerFolders = ['src/worker/native/runner', 'src/worker/native/display', 
 export interface NativeParts {
   preload: string;
   worker: string;
-}
-
-function sourcesIn(folder: string): string[] {
-  const names = readdirSync(packagePath(folder)).filter((name) => name.endsWith('.cpp'));
-  return names.sort().map((name) => packagePath(folder, name));
 }
 
 export async function buildParts(toolkit: Toolkit): Promise<NativeParts> {

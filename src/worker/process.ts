@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { usageError } from '../failure.js';
+import { signalGroup } from '../process-group.js';
 import type { Ending } from '../watch/types.js';
 import { type Answer, FactServer } from './fact-server.js';
 import { OutputPipe } from './output-pipe.js';
-import { signalGroup, type Workspace } from './workspace.js';
+import type { Workspace } from './workspace.js';
 
 export type Environment = Readonly<Record<string, string>>;
 

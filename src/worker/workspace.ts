@@ -4,6 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { signalGroup } from '../process-group.js';
 
 /** It cleans up when its input ends, which that does however the kernel ends, SIGKILL included. */
 const reaperScript = `
@@ -62,14 +63,5 @@ export class Workspace {
 
   private tellReaper(): void {
     if (!this.isDisposed) this.reaper.stdin.write(`${[...this.groups].join(' ')}\n`);
-  }
-}
-
-/** False if the group has no process left. */
-export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-group, signal);
-  } catch {
-    return false;
   }
 }

@@ -5,7 +5,8 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { packagePath } from '../../paths.js';
-import { killGroup, type Ran, toolEnvironment } from '../run.js';
+import { signalGroup } from '../../process-group.js';
+import { type Ran, toolEnvironment } from '../run.js';
 import type { NativePart } from '../types.js';
 import type { Command } from './recipe.js';
 
@@ -105,7 +106,7 @@ export class Resident {
   }
 
   dispose(): void {
-    if (this.isAlive) killGroup(this.child.pid);
+    if (this.isAlive) signalGroup(this.child.pid, 'SIGKILL');
     this.isAlive = false;
   }
 
