@@ -6,7 +6,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/global-setup.ts',
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // One more than there are cores, since some tests wait for a time limit or for a server.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     testTimeout: 900_000,
     hookTimeout: 900_000,
   },

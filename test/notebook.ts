@@ -1,9 +1,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import type { CellEvent } from '../src/session/evaluator.js';
 import { createSession } from '../src/session/session.js';
+import { Background } from '../src/toolchain/slice/background.js';
+
+// These notebooks are never edited, so headers that were prepared for one would not be used.
+vi.spyOn(Background.prototype, 'add').mockImplementation(() => {});
 
 interface CellOptions {
   /** Lines to type when asked. Without them the client allows no input. */

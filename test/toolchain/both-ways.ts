@@ -14,8 +14,6 @@ const ways = new Map<string, (builder: Builder, unit: Unit) => Promise<Build>>()
 vi.spyOn(Builder.prototype, 'build').mockImplementation(function (this: Builder, unit, ...rest) {
   return ways.get(unit.cwd)?.(this, unit) ?? build.call(this, unit, ...rest);
 });
-// What is needed is prepared below, and nothing else should compete with that.
-vi.spyOn(Builder.prototype, 'warmUp').mockImplementation(() => {});
 
 async function buildFast(builder: Builder, unit: Unit) {
   await builder.prepare(unit).catch(() => undefined);

@@ -1,16 +1,17 @@
 // Builds a unit in a fraction of nvcc's time if that can be done with certainty, and sees to it that next time it can.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
+import { cachePath } from '../../paths.js';
 import type { Job, Outcome, Request } from '../job.js';
 import { buildNative } from '../native.js';
 import { Background, type Turn } from './background.js';
-import { Catalog } from './catalog.js';
+import { Catalog, type Route } from './catalog.js';
 import { type Headers, Pipeline } from './pipeline.js';
 import type { Order } from './prepare.js';
 import { ensurePrepared, readSeal } from './prepared.js';
 import { preprocessOwnCode } from './preprocess.js';
 import { Refusal, Rejection, TooLean } from './refusal.js';
 import { residentLibrary } from './resident.js';
-import { Steps } from './steps.js';
+import { meanwhile, Steps } from './steps.js';
 import { vouchForErrors } from './vouching.js';
 import { Workshops } from './workshop.js';
 
@@ -35,11 +36,9 @@ export class FastBuilder {
 
   /** Throws a `Refusal` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
   async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: Outcome) => Kept): Promise<Attempt<Kept>> {
-    const { route, wanted, best, isPeculiar } = await this.catalog.survey(job);
-    const order = [wanted, best].find((it) => it && (this.ordered.has(it.entry) || (it === wanted && !isPeculiar)));
-    if (order) this.order(order, 'next');
-    for (const missed of [wanted, best])
-      if (missed && !this.ordered.has(missed.entry)) this.ordered.set(missed.entry, 0);
+    const found = meanwhile(this.findRoute(job));
+    // With an empty cache there is nothing to find, and looking takes a dozen processes.
+    const route = readdirSync(cachePath('headers')).length > 0 ? await found : undefined;
     if (!route) throw new Refusal('its headers are not prepared yet');
 
     if (!this.library || !existsSync(this.library)) this.library = await buildNative(job.toolkit, residentLibrary);
@@ -91,6 +90,16 @@ export class FastBuilder {
   dispose(): void {
     this.workshops.dispose();
     this.background.dispose();
+  }
+
+  /** Also orders what would serve the unit better. */
+  private async findRoute(job: Request): Promise<Route | undefined> {
+    const { route, wanted, best, isPeculiar } = await this.catalog.survey(job);
+    const order = [wanted, best].find((it) => it && (this.ordered.has(it.entry) || (it === wanted && !isPeculiar)));
+    if (order) this.order(order, 'next');
+    for (const missed of [wanted, best])
+      if (missed && !this.ordered.has(missed.entry)) this.ordered.set(missed.entry, 0);
+    return route;
   }
 
   private order(order: Order, turn: Turn): void {

@@ -53,6 +53,9 @@ export function without(command: Command, option: RegExp, values = 0): string[] 
   );
 }
 
+/** By the record's path. A sweep asks for the same recipe many times at once. */
+const underWay = new Map<string, Promise<Recipe>>();
+
 export async function findRecipe(request: Request): Promise<Recipe> {
   const { toolkit, unit, libraryDirs } = request;
   const compiling = compileFlags(toolkit, unit);
@@ -64,13 +67,18 @@ export async function findRecipe(request: Request): Promise<Recipe> {
   const known = readRecord<Recipe>(path);
   touch(path);
   if (known) return known;
+  const asking = underWay.get(path) ?? askNvcc(toolkit.nvcc, compiling, linking, path);
+  underWay.set(path, asking);
+  return asking.finally(() => underWay.delete(path));
+}
 
+async function askNvcc(nvcc: string, compiling: string[], linking: string[], path: string): Promise<Recipe> {
   const recipe = await withScratch(async (folder) => {
     const file = (extension: string) => join(folder, stem + extension);
     await Promise.all([writeFile(file('.cu'), ''), writeFile(file('.o'), '')]);
     const [compile, link] = await Promise.all([
-      dryRun(toolkit.nvcc, [...compiling, '--keep', '--keep-dir', folder, '-c', file('.cu'), '-o', file('.o')]),
-      dryRun(toolkit.nvcc, [...linking, file('.o'), '-o', file('.so')]),
+      dryRun(nvcc, [...compiling, '--keep', '--keep-dir', folder, '-c', file('.cu'), '-o', file('.o')]),
+      dryRun(nvcc, [...linking, file('.o'), '-o', file('.so')]),
     ]);
     const json = JSON.stringify(await assemble(compile, link.commands.at(-1) ?? [], file('.s')));
     return JSON.parse(json.replaceAll(JSON.stringify(folder).slice(1, -1), folderMark)) as Recipe;
