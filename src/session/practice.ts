@@ -6,6 +6,8 @@ import type { Rig } from './rig.js';
 import { Rigs } from './rigs.js';
 
 const quietMilliseconds = 300;
+/** Regular expressions and busy functions are compiled a second time. */
+const runs = 3;
 
 const program = `#include <stdio.h>
 __global__ void scale(int n, float* values) {
@@ -25,8 +27,9 @@ int main() {
 export async function practise(rig: Rig, signal: AbortSignal): Promise<void> {
   await sleep(quietMilliseconds, undefined, { signal, ref: false });
   const hub = new Hub([], '/', new Rigs(rig));
+  hub.cwd = hub.folder;
   try {
-    await hub.execute(program, { code: program, count: 1, signal, emit() {} });
+    for (let run = 0; run < runs; run++) await hub.execute(program, { code: program, count: 1, signal, emit() {} });
   } finally {
     await hub.dispose();
   }

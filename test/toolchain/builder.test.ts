@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { Builder } from '../../src/toolchain/builder.js';
 import { processFamily } from '../processes.js';
@@ -62,6 +63,15 @@ test('ICUDA_PLAIN_NVCC=1 takes plain nvcc, even where a fast build is in the cac
 test('a flag that the fast build does not know goes to nvcc', async () => {
   const build = await builder.build(unitStoring(6, { flags: ['-rdc=true'] }));
   expect(succeeded(build)).toMatchObject({ method: 'plain', fallback: expect.stringContaining('-rdc') });
+});
+
+test("a file named as a system header goes to nvcc only if it could be found in that one's place", async () => {
+  const cwd = newFolder();
+  mkdirSync(join(cwd, 'include/linux'), { recursive: true });
+  writeFileSync(join(cwd, 'include/linux/string.h'), '#error not to be read');
+  expect(await builder.build(unitStoring(7, { cwd }))).toMatchObject({ ok: true, method: 'fast' });
+  const hidden = await builder.build(unitStoring(7, { cwd, flags: ['-Iinclude/linux'] }));
+  expect(hidden).toMatchObject({ ok: false, method: 'plain', fallback: expect.stringContaining('string.h') });
 });
 
 test('a flag that nvcc does not know is its error', async () => {

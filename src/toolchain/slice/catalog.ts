@@ -1,7 +1,9 @@
 // Finds the best prepared prelude for a unit, and knows what would be better.
-import { resolve } from 'node:path';
+import { extname, relative, resolve } from 'node:path';
 import type { Request } from '../job.js';
 import { presentFiles } from '../build-cache.js';
+import { userFolders } from '../flags.js';
+import type { Unit } from '../types.js';
 import { type SortedFlags, sortFlags } from './own-flags.js';
 import { choosePreludes, isForHeaders, type Prelude } from './prelude.js';
 import type { Order } from './prepare.js';
@@ -56,7 +58,7 @@ export class Catalog {
       }
       const overlooked = prelude.passedOver.filter((macro) => prepared.noticedWords.has(macro));
       if (overlooked.length) return this.survey(request, [...noticed, ...overlooked]);
-      const rival = presentFiles(unit, prepared.fileNames).find((file) => mayHide(file, unit.cwd, prepared));
+      const rival = presentFiles(unit, prepared.fileNames).find((file) => mayHide(file, unit, prepared));
       if (rival) throw new Refusal(`${rival} may take the place of a system header`);
       return { ...survey, route: { recipe, flags, prelude, prepared } };
     }
@@ -78,11 +80,10 @@ export class Catalog {
   }
 }
 
-/** The notebook's folder is searched only for quoted names, and no header quotes a name that is not a header's. */
-function mayHide(file: string, cwd: string, prepared: Prepared): boolean {
-  if (prepared.summary.inputs.includes(resolve(cwd, file))) return false;
-  const name = file.split('/').at(-1) ?? '';
-  return (
-    (file.includes('/') || name.includes('.')) && prepared.summary.inputs.some((path) => path.endsWith(`/${name}`))
-  );
+function mayHide(file: string, { cwd, flags }: Unit, { summary: { inputs } }: Prepared): boolean {
+  const path = resolve(cwd, file);
+  // The notebook's folder, which comes first, is searched only for quoted names, and those all have an extension.
+  const folders = userFolders(flags).slice(extname(file) ? 0 : 1);
+  const names = folders.map((folder) => `/${relative(resolve(cwd, folder), path)}`);
+  return !inputs.includes(path) && inputs.some((input) => names.some((name) => input.endsWith(name)));
 }
