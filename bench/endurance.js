@@ -44,7 +44,8 @@ try {
   const times = [];
   for (let i = 0; i < cells; i++) {
     times.push((await kernel.run(kinds[i % kinds.length](salt + i + 1))).seconds);
-    if ((i + 1) % tenth === 0) console.error(`${i + 1} cells, lately ${formatSeconds(median(times.slice(-tenth)))} each`);
+    if ((i + 1) % tenth === 0)
+      console.error(`${i + 1} cells, lately ${formatSeconds(median(times.slice(-tenth)))} each`);
     if ([tenth, cells / 2, cells].includes(i + 1)) await noteMemory(`after ${formatCount(i + 1)} cells`);
   }
   await kernel.run('for (int i = 0; i < 1000000; i++) apply<<<1, 1>>>(d);');

@@ -9,7 +9,7 @@ const multiline = z.union([z.string(), z.array(z.string())]);
 const mimeBundle = z.record(z.string(), z.unknown());
 
 const cell = z.looseObject({
-  cell_type: z.string(),
+  cell_type: z.enum(['code', 'markdown', 'raw']),
   id: z.string().optional(),
   source: multiline,
   metadata: z.looseObject({ tags: z.array(z.unknown()).optional() }).default({}),
@@ -54,11 +54,25 @@ export async function readNotebook(file: string): Promise<Notebook> {
   return prepare(kind === '.cu' ? parseScript(text) : parseJson(text, file));
 }
 
-function parseJson(text: string, file: string): Notebook {
+/** Python writes NaN and Infinity, which JSON lacks, into the outputs and metadata that hold plots. */
+function withNulls(text: string): string {
+  let isInString = false;
+  return text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    return isInString || /^["\\]/.test(token) ? token : 'null';
+  });
+}
+
+function parseJson(written: string, file: string): Notebook {
+  const text = withNulls(written);
+  const onLine = (_: string, position: string) => `on line ${text.slice(0, Number(position)).split('\n').length}`;
   try {
     return notebook.parse(JSON.parse(text));
   } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+    const cause =
+      error instanceof z.ZodError
+        ? z.prettifyError(error)
+        : (error as Error).message.replace(/at position (\d+).*/, onLine);
     throw usageError(`${file} is not a notebook.`, cause);
   }
 }

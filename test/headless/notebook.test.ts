@@ -68,6 +68,13 @@ describe('an .ipynb file', () => {
     expect(notebook.cells.map((cell) => textOf(cell.source))).toEqual(['# A\nb', 'x', '']);
   });
 
+  it('may hold the NaN and Infinity that Python writes', async () => {
+    const source = 'puts("NaN \\" Infinity \\\\"); NaN';
+    const cell = `{"cell_type": "code", "source": ${JSON.stringify(source)}, "metadata": {"y": [NaN, -Infinity, 1]}}`;
+    const { cells } = await read('a.ipynb', `{"nbformat": 4, "cells": [${cell}]}`);
+    expect(cells).toMatchObject([{ source, metadata: { y: [null, null, 1] } }]);
+  });
+
   it("is saved as nbformat's own validator wants it, from 4.1 to 4.5, with no file left beside it", async () => {
     const out = join(folder, 'out');
     mkdirSync(out);
@@ -88,6 +95,8 @@ it.each([
   ['a.ipynb', '{"cells": [', 'JSON'],
   ['a.ipynb', '{"nbformat": 3, "worksheets": []}', 'reads nbformat 4'],
   ['a.ipynb', '{"nbformat": 4, "cells": [{"cell_type": "code", "source": 1}]}', 'cells[0].source'],
+  ['a.ipynb', '{"nbformat": 4,\n"cells": [],\n}', 'on line 3'],
+  ['a.ipynb', '{"nbformat": 4, "cells": [{"cell_type": "Code", "source": ""}]}', 'cells[0].cell_type'],
   ['a.cu', Buffer.from('\ufeffint x;', 'utf16le'), 'UTF-16'],
 ])('refuses %s holding %j, and names the cause', async (name, content, cause) => {
   const failure = await read(name, content).catch((error) => error);
