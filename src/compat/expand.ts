@@ -16,7 +16,7 @@ export function expandEnvironment(line: string, environment: Environment): strin
 /** Python's variables come first, as in IPython, and then the environment's. */
 export async function expandLine(magic: string, line: string, cell: CellRequest, notebook: Notebook): Promise<string> {
   // Its line is code.
-  if (magic === '%time') return line;
+  if (magic === '%time' || magic === '%timeit') return line;
   const expanded = await pythonOf(notebook).expand(line, cell);
   if (commandMagics.some(({ name }) => name === magic)) return expanded;
   return localPaths(expandEnvironment(expanded, notebook.environment), notebook);

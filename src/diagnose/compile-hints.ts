@@ -113,6 +113,11 @@ const byMessage: [RegExp, string][] = [
     /^(?:helper_\w+|cutil\w*)\.h: No such file/,
     "That header belongs to NVIDIA's samples, not to the toolkit. Failed CUDA calls are reported here without it.",
   ],
+  [
+    /^no instance of overloaded function "(cudaMalloc\w*)"/,
+    '$1 sets a pointer, so it takes the address of one, and a size: $1(&pointer, bytes).',
+  ],
+  [/^undefined reference to `(?:omp|GOMP)_/, 'OpenMP needs %flags -Xcompiler -fopenmp.'],
   [/^(?:conio|windows)\.h: No such file/i, 'That header exists only on Windows.'],
 ];
 
@@ -141,6 +146,13 @@ export function typingHint(text: string): string | undefined {
   return lost && !lost[0].includes(`__${lost[1]}__`) ? fill(byName, lost[1] ?? '') : undefined;
 }
 
+/** A launch with two signs, or four, where it needs three. */
+function launchHint(line: string): string | undefined {
+  const [, opening, closing] = /\w>?(<{2,})[^<>;"]+,[^;"]*?(>{2,})\(/.exec(line.replace(/\s/g, '')) ?? [];
+  const isMiscounted = opening !== undefined && `${opening}${closing}` !== '<<<>>>';
+  return isMiscounted ? 'A launch takes three signs on each side: name<<<blocks, threads>>>(…).' : undefined;
+}
+
 function unknownName(message: string, line: string): string | undefined {
   const named =
     /^identifier "(\w+)" is undefined$|^(\w+) is not a template$|^namespace "\w+" has no member "(\w+)"/.exec(message);
@@ -150,6 +162,11 @@ function unknownName(message: string, line: string): string | undefined {
   return /\b(texture|surface)\s*</.exec(line)?.[1];
 }
 
+function lacksSemicolon(lines: readonly string[]): boolean {
+  const last = tokenize(lines.join('\n')).at(-1);
+  return last !== undefined && last.kind !== 'directive' && /[\w)\]"']$|\+\+|--/.test(last.text);
+}
+
 export function hintFor(
   message: string,
   place: Place | undefined,
@@ -157,8 +174,10 @@ export function hintFor(
 ): string | undefined {
   const line = place?.text ?? '';
   const name = unknownName(message, line);
-  const known = typingHint(line) ?? fill(byMessage, message) ?? (name && fill(byName, name));
+  const known = typingHint(line) ?? launchHint(line) ?? fill(byMessage, message) ?? (name && fill(byName, name));
   if (known) return known;
+  if (message === 'expected a ";"' && place && lacksSemicolon(source.text.split('\n').slice(0, place.line - 1)))
+    return 'The line of code above this one does not end in a semicolon.';
   const member = /^namespace "thrust" has no member "(\w+)"/.exec(message)?.[1];
   if (member) return `Thrust has a header for each part: try #include <thrust/${member}.h>.`;
   if (!name) return undefined;

@@ -64,6 +64,14 @@ function segmentationFault(crash: Crash): Explanation {
     return explained(`${who} used a pointer that holds garbage`, 'It was never set, or has been overwritten.');
   if (access === 'call') return explained(`host code called through a ${address ? 'bad' : 'null'} function pointer`);
 
+  // free begins by reading the size that malloc keeps in the word before a block.
+  const misfreed = crash.inLibrary && access === 'read' && liveAt(scene).find(({ base }) => base === address + 8n);
+  if (misfreed)
+    return explained(
+      `free or delete was given CUDA's memory: ${allocationPhrase(misfreed, place)}`,
+      `Free it with ${misfreed.kind === 'pinned' ? 'cudaFreeHost' : 'cudaFree'}.`,
+    );
+
   const target = classify(scene, address);
   if (target.kind === 'null')
     return explained(
@@ -81,8 +89,7 @@ function segmentationFault(crash: Crash): Explanation {
     return explained(
       `${who} ${verb} device memory: ${pointerPhrase(target, place)}`,
       'Only kernels can reach it. Copy it with cudaMemcpy, or allocate it with cudaMallocManaged.',
-      crash.inLibrary &&
-        'Memory from cudaMalloc is freed with cudaFree, and Thrust needs thrust::device or a device_ptr to work on it.',
+      crash.inLibrary && 'Thrust needs thrust::device or a device_ptr to work on it.',
     );
   }
   if (target.kind === 'host' && access === 'write')

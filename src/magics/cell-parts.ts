@@ -67,6 +67,11 @@ export function cellParts(text: string): CellPart[] {
   return parts;
 }
 
+/** Code from a magic's line, after as many blank lines as stand above it in the cell. */
+export function inItsPlace(line: string, cell: { code: string }): string {
+  return cell.code.slice(0, Math.max(0, cell.code.indexOf(line))).replace(/[^\n]/g, '') + line;
+}
+
 function bodyPart(name: string, line: string, lines: readonly string[], start: number): CellPart {
   const body = lines.slice(start).join('\n');
   return { kind: 'magic', name, line: line.trim(), body, code: '\n'.repeat(start) + body };

@@ -4,6 +4,7 @@ import { print, remark } from '../compat/remark.js';
 import type { Bundle } from '../render/bundle.js';
 import { formatSeconds } from '../render/units.js';
 import type { CellEvent } from '../session/evaluator.js';
+import { inItsPlace } from './cell-parts.js';
 import type { Magic, MagicCall } from './magic.js';
 
 async function timed(code: string, { cell, notebook }: MagicCall): Promise<void> {
@@ -16,10 +17,7 @@ const timeLine: Magic = {
   name: '%time',
   operands: 'STATEMENT',
   summary: 'Runs a statement and shows the time that passed, its build included.',
-  run(call) {
-    const above = call.cell.code.slice(0, Math.max(0, call.cell.code.indexOf(call.line)));
-    return timed(above.replace(/[^\n]/g, '') + call.line, call);
-  },
+  run: (call) => timed(inItsPlace(call.line, call.cell), call),
 };
 
 const timeCell: Magic = {

@@ -15,7 +15,7 @@ import { profile } from './profile.js';
 import { pythonMagics } from './python.js';
 import { sanitize } from './sanitize.js';
 import { shellMagics } from './shell.js';
-import { timeit } from './timeit.js';
+import { timeit, timeitLine } from './timeit.js';
 import { tune } from './tune.js';
 import { who } from './who.js';
 
@@ -36,6 +36,7 @@ export const magics: readonly Magic[] = [
   access,
   // Tuning.
   timeit,
+  timeitLine,
   tune,
   profile,
   // Other people's notebooks.

@@ -1,4 +1,6 @@
 import { measuringFlags } from '../tuning/options.js';
+import { parseArguments } from './arguments.js';
+import { inItsPlace } from './cell-parts.js';
 import type { Magic } from './magic.js';
 
 export const timeit: Magic = {
@@ -7,4 +9,12 @@ export const timeit: Magic = {
   details: ['%%timeit --bytes "3.0 * n * sizeof(float)" --label naive', 'saxpy<<<blocks, 256>>>(n, 2, x, y);'],
   flags: measuringFlags,
   run: async (call) => (await import('../tuning/run/timeit.js')).timeit(call),
+};
+
+export const timeitLine: Magic = {
+  name: '%timeit',
+  operands: 'STATEMENT',
+  summary: 'Times one statement as %%timeit does, with no flags.',
+  run: (call) =>
+    timeit.run({ ...call, code: inItsPlace(call.line, call.cell), parse: () => parseArguments('', timeit) }),
 };

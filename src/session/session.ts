@@ -2,6 +2,7 @@ import { Editor } from '../editor/editor.js';
 import { Failure } from '../failure.js';
 import { completeness } from '../language/syntax/completeness.js';
 import { magics } from '../magics/table.js';
+import type { Bundle } from '../render/bundle.js';
 import { type Evaluator, outcomeOf } from './evaluator.js';
 import { Hub } from './hub.js';
 import { peek } from './peek.js';
@@ -26,13 +27,21 @@ export function createSession(cwd = process.cwd()): Evaluator {
     () => editorWith([]),
   );
 
+  /** IPython's `name?`, which is neither C++ nor Python. */
+  async function helpFor(code: string): Promise<Bundle | undefined> {
+    const [, before, name = '', after] = /^(\?*)(%*[\w:.]+)(\?*)$/.exec(code.trim()) ?? [];
+    return before || after ? (await editor).inspect(name, name.length, 1) : undefined;
+  }
+
   return {
     async execute(request) {
       const signal = AbortSignal.any([request.signal, closing.signal]);
       isRunning = true;
       idle.abort();
       try {
-        await hub.execute(request.code, { ...request, signal });
+        const help = await helpFor(request.code);
+        if (help) request.emit({ kind: 'display', data: help });
+        else await hub.execute(request.code, { ...request, signal });
         return { status: 'ok' };
       } catch (error) {
         if (error instanceof Failure) return outcomeOf(error);

@@ -12,7 +12,7 @@ const testedCuda = '13.0';
 /** CUDA 13 builds for sm_75 and later only. */
 const lastCudaBeforeTuring = '12.9';
 
-const toolkitPackages = ['cuda-nvcc', 'cuda-cuobjdump', 'cuda-nvdisasm', 'cuda-nvtx-dev'];
+const toolkitPackages = ['cuda-nvcc', 'cuda-cuobjdump', 'cuda-nvdisasm', 'cuda-nvtx-dev', 'cuda-profiler-api'];
 const gpuPackages = ['cuda-cupti-dev', 'cuda-sanitizer-api'];
 const libraryHeaders = ['cublas_v2.h', 'curand_kernel.h'];
 

@@ -41,8 +41,9 @@ async function inspect(nvcc: string): Promise<Toolkit | string> {
   const here = setting('_HERE_');
   const top = resolve(setting('TOP') || join(here, '..'));
   const extraHeaders = toolPath('headers');
+  const searched = existing(foldersIn(setting('INCLUDES') + setting('SYSTEM_INCLUDES')));
   const includeDirs = existing([
-    ...foldersIn(setting('INCLUDES') + setting('SYSTEM_INCLUDES')),
+    ...searched,
     join(top, 'extras/CUPTI/include'),
     join(extraHeaders, condaTarget, 'include'),
     join(extraHeaders, 'include'),
@@ -64,6 +65,7 @@ async function inspect(nvcc: string): Promise<Toolkit | string> {
     version: version.join('.'),
     hostCompiler,
     includeDirs,
+    extraIncludeDirs: includeDirs.filter((folder) => !searched.includes(folder)),
     libraryDirs,
     runtimeLibrary,
     tool: (name) =>

@@ -46,6 +46,11 @@ export function forShell(word: string): string {
   return /^[\w./=:+-]+$/.test(word) ? word : `"${word.replace(/[\\"$`]/g, '\\\\\\$&')}"`;
 }
 
+/** Naming one of nvcc's own folders would make `__global__` a system header's macro, and hide the errors at its uses. */
+export function extraIncludeFlags(toolkit: Toolkit): string[] {
+  return toolkit.extraIncludeDirs.flatMap((folder) => ['-Xcompiler', forShell(`-idirafter${folder}`)]);
+}
+
 /** What compiling and linking share. nvcc objects to a second value for most options, hence the conditions. */
 export function commonFlags(toolkit: Toolkit, { architecture, flags }: Target): string[] {
   const unless = (names: string, ...defaults: string[]) => (hasOption(flags, names) ? [] : defaults);
@@ -60,8 +65,7 @@ export function commonFlags(toolkit: Toolkit, { architecture, flags }: Target): 
     ...['--extended-lambda', '-Wno-deprecated-gpu-targets', '-Xcompiler', hostFlags.join(',')],
     ...flags.filter((flag, index) => !isInputFile(flag, index, flags)),
     ...['-isystem', runtimeHeaders],
-    // After the toolkit's own, for folders that nvcc does not know of.
-    ...toolkit.includeDirs.flatMap((folder) => ['-Xcompiler', forShell(`-idirafter${folder}`)]),
+    ...extraIncludeFlags(toolkit),
   ];
 }
 

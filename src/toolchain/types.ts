@@ -8,6 +8,8 @@ export interface Toolkit {
   hostCompiler: string;
   /** Folders with CUDA's headers, its libraries' among them. */
   includeDirs: readonly string[];
+  /** Those of them that nvcc does not search by itself. */
+  extraIncludeDirs: readonly string[];
   /** Folders with libcudart, and with CUPTI and the math libraries where they are installed. */
   libraryDirs: readonly string[];
   /** The real libcudart, under its soname (`…/libcudart.so.13`). */

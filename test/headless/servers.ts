@@ -14,6 +14,8 @@ export function jupyterEnv(folder: string): Record<string, string> {
     JUPYTER_CONFIG_DIR: join(folder, 'config'),
     JUPYTER_RUNTIME_DIR: join(folder, 'runtime'),
     JUPYTER_PATH: '',
+    // Jupyter looks there for kernels too, and `npm start` has put one there.
+    PYTHONUSERBASE: folder,
   };
 }
 

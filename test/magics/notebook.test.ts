@@ -52,3 +52,10 @@ test('%help knows every magic that runs, and a slip gets the nearest', async () 
   }
   expect((await attempt('%%expcet X\n1')).error?.evalue).toContain('Did you mean %%expect?');
 });
+
+test('a name with a question mark is explained', async () => {
+  await run('// Sets each element to one.\n__global__ void ones(int *p) {}');
+  expect((await run('ones?')).text).toMatch(/ones\(int \*p\)[^]*Sets each element to one/);
+  expect((await run('?%%tune')).text).toContain('--where');
+  expect((await attempt('nothing?')).error?.ename).toBe('CompileError');
+});

@@ -132,7 +132,7 @@ describe('under stress', () => {
 
   test('damaged prepared headers are not used, and are prepared again', async () => {
     // The macro gives this test a set of its own.
-    const unit = () => unitStoring(61, {}, '#define _TO_BE_DAMAGED\n#include <cuda_profiler_api.h>');
+    const unit = () => unitStoring(61, {}, '#define _TO_BE_DAMAGED\n#include <cuda_occupancy.h>');
     const entryInUse = async () => {
       const { route } = await new Catalog().survey({ toolkit, unit: unit(), libraryDirs: [] });
       return route?.prepared.path('precompiled');

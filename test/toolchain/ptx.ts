@@ -14,7 +14,8 @@ export function essenceOf(ptx: string): string[] {
   const code = ptx
     .replace(/^\s*\.section\s+\.debug_str[^]*/m, '')
     .replace(/^\s*\.file\b.*|\/\/.*/gm, '')
-    .replace(/(\.loc\s+|inlined_at )(\d+)/g, (_, word, number) => word + files.get(number))
+    // Columns count in the preprocessor's output, which is indented differently just after a line mark.
+    .replace(/(\.loc\s+|inlined_at )(\d+) (\d+) \d+/g, (_, word, number, line) => `${word}${files.get(number)} ${line}`)
     .replace(/function_name \S+/g, '')
     .replace(/\n\s*\n/g, '\n');
   const isUsed = (name: string) => code.split(name).length > 2;

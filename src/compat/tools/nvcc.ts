@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Device } from '../../session/notebook.js';
-import { forShell, hasOption, inputFiles, optionValues } from '../../toolchain/flags.js';
+import { extraIncludeFlags, forShell, hasOption, inputFiles, optionValues } from '../../toolchain/flags.js';
 import { runTool } from '../../toolchain/run.js';
 import type { Toolkit } from '../../toolchain/types.js';
 import { adaptOldCode } from '../old-code.js';
@@ -96,7 +96,7 @@ export const nvcc: Tool = async ({ args: given, cwd, device: findDevice, note })
     ...unless('G|device-debug|lineinfo|generate-line-info|ptx', '-lineinfo'),
     ...unless('g|debug', '-Xcompiler', '-g1'),
     ...(device.gpu ? [] : unless('compress-mode|no-compress', '--no-compress')),
-    ...toolkit.includeDirs.flatMap((folder) => ['-Xcompiler', forShell(`-idirafter${folder}`)]),
+    ...extraIncludeFlags(toolkit),
     ...['-cudart', 'shared', ...libraryDirs.map((folder) => `-L${folder}`)],
     // An RPATH outranks LD_LIBRARY_PATH, at whose front `nvcc -run` and many scripts put the real runtime.
     ...['-Xlinker', ['--disable-new-dtags', ...libraryDirs.map((one) => `-rpath=${one}`)].map(forShell).join(',')],
