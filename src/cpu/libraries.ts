@@ -1,5 +1,5 @@
 // Builds the library that stands in for CUDA's runtime, cuBLAS and cuRAND, and gives it each of their names.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { link, symlink } from 'node:fs/promises';
 import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';

@@ -6,7 +6,7 @@ import type { DeviceAccess } from './finding.js';
 import { classify, distance, liveAt, nearest, outside, type Pointer, pointerPhrase } from './pointer.js';
 import type { Allocation, Diagnosis, Explanation, Launch, Scene, Spot } from './scene.js';
 import { mentions, withoutComments } from './source.js';
-import { allocationPhrase, at, explained, hex, launchName, size, volume } from './wording.js';
+import { allocationPhrase, at, explained, hex, launchName, size, volume, valueOf } from './wording.js';
 
 /** One access, and all that is known around it. */
 export interface Incident {
@@ -56,7 +56,7 @@ function overrun(incident: Incident, allocation: Allocation, argument: PointerAr
   const offset = Number(access.address - allocation.base);
   const unit = argument?.elementBytes;
   const index = unit && Math.floor(Number(access.address - argument.address) / unit);
-  const what = unit && argument.name ? `${argument.name}[${index}],` : `a ${access.bytes}-byte value`;
+  const what = unit && argument.name ? `${argument.name}[${index}],` : valueOf(access.bytes);
   const straddles = offset >= 0 && offset < allocation.bytes;
   const where = straddles ? 'across the end of' : outside(allocation, access.address);
   const threads = launch ? volume(launch.grid) * volume(launch.block) : 0;
@@ -64,6 +64,7 @@ function overrun(incident: Incident, allocation: Allocation, argument: PointerAr
   const lacksSizeof =
     unit &&
     unit > 1 &&
+    offset >= 0 &&
     allocation.place &&
     /Malloc/.test(allocation.place.text) &&
     !/sizeof|size|bytes|\*\s*\d/i.test(allocation.place.text);

@@ -50,7 +50,7 @@ const byName: [RegExp, string][] = [
 const byMessage: [RegExp, string][] = [
   [
     /^expression must have a constant value|^a variable length array cannot have static storage|^variable-length array/,
-    'A size must be known when compiling: make it const or constexpr, or use std::vector.',
+    'A size must be known when compiling: make it const or constexpr. Otherwise use std::vector, or in a kernel extern __shared__.',
   ],
   [
     /^calling a (?:constexpr )?__host__ function\("cudaDeviceSynchronize/,

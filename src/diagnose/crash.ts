@@ -102,7 +102,7 @@ function segmentationFault(crash: Crash): Explanation {
   );
 }
 
-function abort({ lastWords = '' }: Crash): Explanation {
+function abort({ lastWords = '', scene }: Crash): Explanation {
   const condition = /Assertion [`'](.*)' failed/s.exec(lastWords)?.[1];
   if (condition) return explained(`the assertion ${condition} failed`);
   if (!lastWords.trim()) return explained('abort() was called');
@@ -110,7 +110,12 @@ function abort({ lastWords = '' }: Crash): Explanation {
   const advice = /stack smashing|buffer overflow/.test(words)
     ? 'Something wrote past the end of a local array.'
     : 'Host memory was freed twice, or by the wrong function, or something wrote past the end of it earlier.';
-  return explained(`the C library stopped the process: ${words}`, advice);
+  const hasCudaMemory = liveAt(scene).some(({ kind }) => kind === 'managed' || kind === 'pinned');
+  return explained(
+    `the C library stopped the process: ${words}`,
+    advice,
+    hasCudaMemory && 'Memory from cudaMallocManaged goes to cudaFree, and from cudaMallocHost to cudaFreeHost.',
+  );
 }
 
 const otherSignals: Readonly<Record<string, Explanation>> = {

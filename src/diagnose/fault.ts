@@ -5,7 +5,7 @@ import type { DeviceFinding, DeviceSite } from './finding.js';
 import { classify, pointerPhrase } from './pointer.js';
 import type { Diagnosis, Explanation, Launch, Scene, Spot } from './scene.js';
 import { withoutComments } from './source.js';
-import { allocationPhrase, at, capital, explained, hex, launchName, size, triple } from './wording.js';
+import { allocationPhrase, at, capital, explained, hex, launchName, size, triple, valueOf } from './wording.js';
 
 export interface Fault {
   finding: DeviceFinding;
@@ -46,7 +46,7 @@ function misaligned({ access, scene, launch, place }: Incident): Explanation {
         ? pointerPhrase(target, place)
         : `at ${hex(access.address)}`;
   return explained(
-    `${launchName(launch)} ${verbs[access.kind]} a ${access.bytes}-byte value ${where}, which is not a multiple of ${access.bytes}`,
+    `${launchName(launch)} ${verbs[access.kind]} ${valueOf(access.bytes)} ${where}, which is not a multiple of ${access.bytes}`,
     `A pointer that is cast to a wider type must be aligned for it. Round the offset up to a multiple of ${size(access.bytes)}, or use the narrower type.`,
   );
 }

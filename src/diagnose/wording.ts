@@ -39,6 +39,8 @@ export function launchName(launch: Launch | undefined): string {
   return launch?.kernel ? kernelName(launch.kernel) : launch && !volume(launch.block) ? 'a graph' : 'a kernel';
 }
 
+export const valueOf = (bytes: number) => `${bytes === 8 ? 'an' : 'a'} ${bytes}-byte value`;
+
 /** `the 4,000-byte allocation d from line 12` */
 export function allocationPhrase(allocation: Allocation, from: Place | undefined): string {
   const sized = `${formatCount(allocation.bytes)}-byte`;

@@ -16,6 +16,7 @@ constexpr size_t kSharedPerBlock = 48 * 1024;
 constexpr size_t kSharedPerBlockOptIn = 163 * 1024;
 constexpr size_t kSharedPerMultiprocessor = 164 * 1024;
 constexpr size_t kSharedReserved = 1024;
+constexpr size_t kLocalPerThread = 512 * 1024;
 constexpr size_t kAlignment = 512;
 
 }  // namespace icuda::cpu::limits

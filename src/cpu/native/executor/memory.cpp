@@ -77,11 +77,12 @@ u64 chooseAddress(Table& t, u64 bytes) {
 
 char* obtainStorage(u64 bytes, bool hostCanTouch) {
   if (bytes < kMappedBytes) {
-    // The slack keeps a small overrun out of the next allocation, where it would pass the check.
-    size_t padded = hostCanTouch ? bytes + limits::kAlignment : bytes;
+    // The slack keeps a small overrun out of the next allocation, where it would pass the check. That before the
+    // block makes free() refuse it, as it does on a GPU.
+    size_t slack = hostCanTouch ? limits::kAlignment : 0, padded = slack + bytes + slack;
     void* storage = nullptr;
     if (posix_memalign(&storage, hostCanTouch ? limits::kAlignment : 16, padded)) return nullptr;
-    return static_cast<char*>(memset(storage, 0, padded));
+    return static_cast<char*>(memset(storage, 0, padded)) + slack;
   }
   void* storage =
       mmap(nullptr, bytes + kMappedBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -94,7 +95,7 @@ void dropStorage(const Region& region) {
   delete region.shadow;
   if (region.kind == MemoryKind::registered) return;
   if (region.bytes < kMappedBytes)
-    free(region.storage);
+    free(region.storage - (region.hostCanTouch() ? limits::kAlignment : 0));
   else
     munmap(region.storage, region.bytes + kMappedBytes);
 }

@@ -52,6 +52,7 @@ cudaError_t checkShape(const Launch& launch, size_t dynamicShared) {
   u32 threads = launch.threadsPerBlock();
   if (threads > limits::kThreadsPerBlock) return kBadShape;
   if (dynamicShared > maxDynamicShared(kernel)) return cudaErrorInvalidValue;
+  if (kernel.stackBytes > limits::kLocalPerThread) return cudaErrorInvalidValue;
   if (kernel.maxThreads && threads > kernel.maxThreads) return cudaErrorInvalidValue;
   return int(threads) > maxThreads(kernel) ? cudaErrorLaunchOutOfResources : cudaSuccess;
 }
