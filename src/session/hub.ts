@@ -35,6 +35,8 @@ export class Hub implements api.Notebook, Home {
   config = defaultConfig;
 
   private readonly spare = new Spare();
+  /** The process of a program that has ended. Tearing its device context down would hold up the reply. */
+  private spent: Instance | undefined;
   private readonly sources = new Sources();
   private readonly owned = new Map<unknown, object>();
   /** The scope that each fragment was compiled in, and the way to compile it in another. */
@@ -57,6 +59,7 @@ export class Hub implements api.Notebook, Home {
 
   /** Gets a process ready for the next cell. Whatever goes wrong here, that cell will meet and report. */
   async prepareSpare(): Promise<void> {
+    this.replaceSpent();
     const rig = await this.rigs.current().catch(() => undefined);
     if (rig && !this.workspace.isDisposed) this.spare.prepare(this.spareKey(rig), () => this.startWorker(rig));
   }
@@ -80,6 +83,7 @@ export class Hub implements api.Notebook, Home {
   }
 
   execute(code: string, cell: CellRequest): Promise<void> {
+    this.replaceSpent();
     return dispatch(code, cell, this);
   }
 
@@ -171,6 +175,7 @@ export class Hub implements api.Notebook, Home {
     await Promise.allSettled(disposables.map(async (owned) => owned.dispose?.()));
     this.rigs.dispose();
     this.keeper.drop();
+    this.replaceSpent();
     this.spare.dispose();
     await this.workspace.dispose();
   }
@@ -180,8 +185,13 @@ export class Hub implements api.Notebook, Home {
     try {
       return await instance.run(compiled, cell, options);
     } finally {
-      instance.kill();
+      this.replaceSpent(instance);
     }
+  }
+
+  private replaceSpent(next?: Instance): void {
+    this.spent?.kill();
+    this.spent = next;
   }
 
   private async runFragment(
@@ -221,6 +231,7 @@ export class Hub implements api.Notebook, Home {
   }
 
   private async start(rig: Rig, options: api.ForkOptions = {}): Promise<Instance> {
+    this.replaceSpent();
     const start = () => this.startWorker(rig, options);
     const isSpecial = options.wrapper ?? options.environment ?? options.cpu ?? options.onCpu;
     return new Instance(rig, await (isSpecial ? start() : this.spare.take(this.spareKey(rig), start)), this, options);
