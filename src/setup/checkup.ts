@@ -1,6 +1,7 @@
 // Judges a machine from the facts about it, and names the cure for each fault.
 import { counted, formatBytes } from '../render/units.js';
-import { compareVersions, newestCuda, releaseOf } from './cuda.js';
+import { releaseOf } from '../toolchain/find.js';
+import { compareVersions, newestCuda } from './cuda.js';
 import type { Survey, ToolkitFacts } from './survey.js';
 
 export interface Check {

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../failure.js';
 import { probeGpu, type GpuProbe } from '../gpu/probe.js';
-import { findToolkit } from '../toolchain/find.js';
+import { findToolkit, headerSetFor, releaseOf } from '../toolchain/find.js';
 import type { Toolkit } from '../toolchain/types.js';
 import { ensureTools, type ToolSet } from './conda.js';
 
@@ -17,11 +17,6 @@ const gpuPackages = ['cuda-cupti-dev', 'cuda-sanitizer-api'];
 const libraryHeaders = ['cublas_v2.h', 'curand_kernel.h'];
 
 export const compareVersions = new Intl.Collator('en', { numeric: true }).compare;
-
-/** `13.0` of `13.0.88`. */
-export function releaseOf(version: string): string {
-  return version.split('.').slice(0, 2).join('.');
-}
 
 /** The newest toolkit that suits this machine's driver and every GPU in it. */
 export function newestCuda(gpu: GpuProbe): string {
@@ -58,7 +53,7 @@ export async function ensureToolkit(): Promise<Toolkit> {
   const release = `cuda-version<=${releaseOf(toolkit.version)}`;
   if (!hasLibraryHeaders(toolkit)) {
     await tryTools('cells that include them', {
-      name: 'headers',
+      name: headerSetFor(toolkit.version),
       title: 'the cuBLAS and cuRAND headers',
       packages: [release, 'libcublas-dev', 'libcurand-dev'],
       // The libraries are hundreds of megabytes, and the CPU device has stand-ins for them.

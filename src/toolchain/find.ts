@@ -10,6 +10,14 @@ import type { Toolkit } from './types.js';
 const condaPrefix = `${machine()}-conda-linux-gnu-`;
 const condaTarget = join('targets', machine() === 'aarch64' ? 'sbsa-linux' : 'x86_64-linux');
 
+/** `13.0` of `13.0.88`. */
+export function releaseOf(version: string): string {
+  return version.split('.').slice(0, 2).join('.');
+}
+
+/** The tool set with the libraries' headers. They use types of their own release's runtime, so each has its own. */
+export const headerSetFor = (version: string) => `headers-${releaseOf(version)}`;
+
 /** The first complete CUDA toolkit on PATH, in CUDA_HOME, in /usr/local/cuda or among the tools that icuda installed. */
 export async function findToolkit(): Promise<Toolkit> {
   const homes = [process.env.CUDA_HOME, '/usr/local/cuda', toolPath('cuda')];
@@ -40,7 +48,7 @@ async function inspect(nvcc: string): Promise<Toolkit | string> {
 
   const here = setting('_HERE_');
   const top = resolve(setting('TOP') || join(here, '..'));
-  const extraHeaders = toolPath('headers');
+  const extraHeaders = toolPath(headerSetFor(version.join('.')));
   const searched = existing(foldersIn(setting('INCLUDES') + setting('SYSTEM_INCLUDES')));
   const includeDirs = existing([
     ...searched,
