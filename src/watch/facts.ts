@@ -90,6 +90,7 @@ export const failure = z.object({
 });
 
 export const overrun = z.object({ base: address, changed: z.array(z.number()), device: deviceState });
+export const launching = withDevice.extend({ launch });
 export const clock = z.object({ stack, launch });
 
 const timingRow = z.object({

@@ -25,6 +25,12 @@ function withBlockingLaunch(call: CallReport): CallReport {
   return { ...call, device: { ...device, launches: [...device.launches, { ...launch, pending: true }] } };
 }
 
+/** Under CUDA_LAUNCH_BLOCKING, every launch before this one has finished. */
+function withLaunch(device: DeviceState, launch: facts.Read<typeof facts.launch>): DeviceState {
+  const others = device.launches.filter(({ kernel, stack }) => kernel !== launch.kernel || stack !== launch.stack);
+  return { ...device, launches: [...others.map((other) => ({ ...other, pending: false })), launch] };
+}
+
 export class Log {
   readonly troubles: Trouble[] = [];
   readonly clocks: facts.Read<typeof facts.clock>[] = [];
@@ -34,11 +40,14 @@ export class Log {
   exception: facts.Read<typeof facts.exception> | undefined;
   exitStack: string | undefined;
   last: facts.Read<typeof facts.last> = {};
+  /** The latest launch that was announced, and the tables as they were then, if known. */
+  atLaunch: facts.Read<typeof facts.launching> | undefined;
 
   readonly handlers: FactHandlers = {
     'watch.failure': ({ fields }) => this.add({ kind: 'call', call: withBlockingLaunch(facts.failure.parse(fields)) }),
     'watch.overrun': ({ fields }) => this.add({ kind: 'overrun', ...facts.overrun.parse(fields) }),
     'watch.freed-argument': ({ fields }) => void (this.freedArgument ??= facts.withDevice.parse(fields).device),
+    'watch.launching': ({ fields }) => this.addLaunch(facts.launching.parse(fields)),
     'watch.clock': ({ fields }) => void (this.clocks.length < mostKept && this.clocks.push(facts.clock.parse(fields))),
     'watch.end': ({ fields }) => void this.ends.push(facts.end.parse(fields)),
     'watch.signal': ({ fields }) => void (this.signal ??= facts.signal.parse(fields)),
@@ -59,6 +68,12 @@ export class Log {
 
   get calls(): CallReport[] {
     return this.troubles.flatMap((trouble) => (trouble.kind === 'call' ? [trouble.call] : []));
+  }
+
+  private addLaunch({ launch, device }: facts.Read<typeof facts.launching>): undefined {
+    // Allocations and frees take serials too, so with no gap the earlier tables still hold.
+    const earlier = this.atLaunch?.launch.serial === launch.serial - 1 ? this.atLaunch.device : undefined;
+    this.atLaunch = { launch, device: device ?? (earlier && withLaunch(earlier, launch)) };
   }
 
   private addLast({ fields }: Fact): undefined {

@@ -52,7 +52,7 @@ export class Sanitizer {
   readonly environment = {
     ICUDA_GUARDS: 'off',
     ICUDA_TIMER: 'off',
-    ICUDA_FINAL_STATE: 'on',
+    ICUDA_TABLES: 'on',
     CUDA_LAUNCH_BLOCKING: '1',
   };
   readonly wrapper: readonly string[];
@@ -93,8 +93,9 @@ export class Sanitizer {
   }
 
   scene(resolver: Resolver): Promise<Scene> {
-    const { calls, ends, last } = this.log;
-    return resolver.scene(calls.find(({ name }) => isDeviceFault(name))?.device ?? ends.at(-1)?.device ?? last.device);
+    const { calls, ends, last, atLaunch } = this.log;
+    const atFault = calls.find(({ name }) => isDeviceFault(name))?.device;
+    return resolver.scene(atFault ?? ends.at(-1)?.device ?? last.device ?? atLaunch?.device);
   }
 
   async diagnosis(resolver: Resolver): Promise<Diagnosis | undefined> {

@@ -69,10 +69,10 @@ export class SecondLook {
           : 'did not find the line';
       this.obstacle = `A second run, under compute-sanitizer, ${subject.signal.aborted ? 'was interrupted' : outcome}.`;
       // With no word from the cell itself, a finding is about one of the cells that were replayed before it.
-      const hasRun = log.calls.length > 0 || log.ends.length > 0 || log.signal !== undefined;
+      const hasRun = [log.atLaunch, log.calls[0], log.ends[0], log.signal].some(Boolean);
       const found = hasRun ? await sanitizer.diagnosis(this.resolver) : undefined;
       if (!rough || !found?.place || (await sanitizer.scene(this.resolver)).launches.length) return found;
-      // A run that was stopped has not said what its addresses mean, so it adds only the line.
+      // A run that was stopped deep in a loop may not have said what its addresses mean, and adds only the line.
       const launched = rough.place ? [`It was launched${at(rough.place, found.place)}.`] : [];
       return { ...rough, place: found.place, details: [...launched, ...rough.details] };
     } finally {

@@ -175,7 +175,7 @@ void endCell() {
   timeline::endCell();
   timing::describe(fields);
   cell::describeRepeats(fields);
-  if (settingIs("ICUDA_FINAL_STATE", "on")) addDeviceState(fields);
+  if (settingIs("ICUDA_TABLES", "on")) addDeviceState(fields);
   cell::owner = 0;
   Fact("watch.end", fields.add("usedDevice", cell::usedDevice.load())).send();
 }

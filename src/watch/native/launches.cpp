@@ -115,6 +115,13 @@ uint64_t note(const Kernel* kernel, const Stack* stack, const timing::Shape& sha
   return launch.calls;
 }
 
+// A process that is stopped inside a kernel may die without a word. The tables are long, so a loop soon omits them.
+void announce(bool withTables) {
+  Fact fact("watch.launching", Record().add("launch", describeLatest()));
+  if (withTables) fact.withDeviceState();
+  fact.send();
+}
+
 int perform(Call& call, Word handle, const timing::Shape& shape, void** arguments, cudaStream_t stream) {
   const Stack* stack = configuredDepth ? configured[--configuredDepth % 8] : stackAt(call.caller);
   insideLaunch = stack;
@@ -126,6 +133,8 @@ int perform(Call& call, Word handle, const timing::Shape& shape, void** argument
   if (isEarly && kernel && arguments && !onCpuDevice() && hasFreedArgument(*kernel, arguments) &&
       !sawFreed.exchange(true))
     Fact("watch.freed-argument").withDeviceState().send();
+  static const bool announces = settingIs("ICUDA_TABLES", "on");
+  if (announces && !capturing()) announce(isEarly);
   timing::Span span(kernel ? kernel->symbol.c_str() : "graph", kernel ? kernel->stub : nullptr, shape, stream);
   int status = span.finish(call.forward());
   insideLaunch = nullptr;
