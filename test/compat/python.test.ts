@@ -108,7 +108,10 @@ cudaMemset(d, 0, 24);`,
   expect((await attempt('%%python -i absent\npass')).error?.evalue).toBe('C++ has no variable absent');
 });
 
-test('what Python builds runs on the device, as a child or as a library', async () => {
+test.for([
+  ['by its path', ''],
+  ['by its name, as when the cache has a space in its path', 'import os; os.environ["LD_PRELOAD"] = "libicuda.so"'],
+])('what Python builds runs on the device, as a child or as a library, with the watcher given %s', async ([, line]) => {
   const { run } = await openWith();
   const { value } = await run(
     `%%writefile k.cu
@@ -120,6 +123,7 @@ int main() { printf("%d", answer()); }`,
     `import ctypes, subprocess
 subprocess.run(["/usr/local/cuda/bin/nvcc", f"-arch=sm_{major}{minor}", "-Xcompiler", "-fPIC", "-c", "k.cu"], check=True)
 !nvcc k.o -o k && nvcc -shared k.o -o k.so
+${line}
 subprocess.check_output(["./k"]), ctypes.CDLL("./k.so").answer()`,
   );
   expect(value).toBe("(b'42', 42)");

@@ -32,20 +32,25 @@ def _connect_matplotlib(matplotlib):
     matplotlib.rcParams["backend"] = "module://icuda_backend"
 
 
+def _on_library_path(name):
+    """The loader read LD_LIBRARY_PATH when Python started, which was before the device's folders were on it."""
+    paths = (os.path.join(folder, name) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+    return next(filter(os.path.isfile, paths), name)
+
+
 def _connect_ctypes(ctypes):
     """Gives the CPU device to a library that the notebook has built."""
     initialize = ctypes.CDLL.__init__
 
     def load(self, name, *args, **options):
         path = os.fsdecode(name or "")
-        stand_ins = os.environ.get("LD_LIBRARY_PATH", "").split(":")[0]
         is_own = os.path.isfile(path) and not re.search("(site|dist)-packages|^/usr/|^/lib", os.path.abspath(path))
         if is_own and os.environ.get("ICUDA_TIMER") == "off":
             with open(path, "rb") as file:
                 runtime = re.search(rb"libcudart\.so\.[\d.]+", file.read())
             if runtime:
-                for part in (os.environ["LD_PRELOAD"].split(":")[0], os.path.join(stand_ins, runtime[0].decode())):
-                    initialize(object.__new__(ctypes.CDLL), part, ctypes.RTLD_GLOBAL)
+                for part in (os.environ["LD_PRELOAD"].split(":")[0], runtime[0].decode()):
+                    initialize(object.__new__(ctypes.CDLL), _on_library_path(part), ctypes.RTLD_GLOBAL)
         initialize(self, name, *args, **options)
 
     ctypes.CDLL.__init__ = load
