@@ -4,10 +4,10 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { probeGpu } from '../dist/gpu/probe.js';
-import { cachePath, packagePath } from '../dist/paths.js';
-import { chooseGpu, wantedDevice } from '../dist/session/rig.js';
-import { ensureToolkit } from '../dist/setup/cuda.js';
+import { probeGpu } from '../dist/device/gpu/probe.js';
+import { cachePath, packagePath } from '../dist/base/paths.js';
+import { chooseGpu, wantedDevice } from '../dist/device/device.js';
+import { ensureToolkit } from '../dist/device/toolkit.js';
 import { Builder } from '../dist/toolchain/builder.js';
 import { withLock } from '../dist/toolchain/store.js';
 import { timeNvcc } from './compile/baseline.js';

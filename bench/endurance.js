@@ -1,6 +1,6 @@
 // A long notebook, a million launches, and what an idle kernel costs: `npm run bench endurance [CELLS]`.
 import { setTimeout } from 'node:timers/promises';
-import { probeGpu } from '../dist/gpu/probe.js';
+import { probeGpu } from '../dist/device/gpu/probe.js';
 import { formatBytes, formatCount, formatSeconds } from '../dist/render/units.js';
 import { familyBytes } from './support/family.js';
 import { startKernel } from './support/kernel.js';

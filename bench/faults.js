@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { localHost } from '../dist/headless/local-kernel.js';
-import { cachePath } from '../dist/paths.js';
+import { cachePath } from '../dist/base/paths.js';
 import { descendants } from './support/family.js';
 import { describeHost, printTable, temporaryFolder } from './support/measure.js';
 

@@ -2,7 +2,7 @@
 // It needs no GPU. `npm run bench search record [NAME...]` measures the spaces again, which does.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { drawAtRandom, Search, seededRandom } from '../dist/tuning/search.js';
+import { drawAtRandom, Search, seededRandom } from '../dist/features/tuning/search.js';
 import { startKernel } from './support/kernel.js';
 import { printTable, temporaryFolder } from './support/measure.js';
 import { needGpu } from './tuning/gpu.js';

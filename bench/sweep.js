@@ -2,8 +2,8 @@
 // The baseline is timed on 5 variants and scaled up; `npm run bench sweep 100` times all of them.
 import { execFileSync } from 'node:child_process';
 import { formatSeconds } from '../dist/render/units.js';
-import { drawAtRandom, seededRandom } from '../dist/tuning/search.js';
-import { parseParameters, Space } from '../dist/tuning/space.js';
+import { drawAtRandom, seededRandom } from '../dist/features/tuning/search.js';
+import { parseParameters, Space } from '../dist/features/tuning/space.js';
 import { startKernel } from './support/kernel.js';
 import { printTable, secondsFor, temporaryFolder } from './support/measure.js';
 import { needGpu } from './tuning/gpu.js';

@@ -1,7 +1,7 @@
 // %%timeit beside Nsight Compute's duration for the same launches. Target: within 5%, from 10 µs to 10 ms.
 import { execFileSync } from 'node:child_process';
 import { formatSeconds } from '../dist/render/units.js';
-import { readRows } from '../dist/tuning/profile/counters.js';
+import { readRows } from '../dist/features/profile/counters.js';
 import { startKernel } from './support/kernel.js';
 import { median, printTable, temporaryFolder } from './support/measure.js';
 import { needGpu } from './tuning/gpu.js';

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { probeGpu } from '../dist/gpu/probe.js';
+import { probeGpu } from '../dist/device/gpu/probe.js';
 import { findToolkit } from '../dist/toolchain/find.js';
 import { startKernel } from './support/kernel.js';
 import { describeHost, printTable, temporaryFolder } from './support/measure.js';

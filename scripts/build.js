@@ -20,8 +20,8 @@ const bundled = /^(zod|d3-.*|fast-png)$/;
 const keepPathsApart = {
   name: 'keep-paths-apart',
   setup({ onResolve }) {
-    onResolve({ filter: /^\.[./]*\/paths\.js$/ }, ({ importer }) =>
-      importer.startsWith(source) ? { path: '../paths.js', external: true } : undefined,
+    onResolve({ filter: /\/paths\.js$/ }, ({ importer }) =>
+      importer.startsWith(source) ? { path: '../base/paths.js', external: true } : undefined,
     );
   },
 };

@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../dist/paths.js';
-import { ensureTools } from '../dist/setup/conda.js';
+import { packagePath } from '../dist/base/paths.js';
+import { ensureTools } from '../dist/toolchain/conda.js';
 
 // Each major version formats a little differently.
 const tools = await ensureTools({

@@ -4,9 +4,9 @@ import { cpSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Page } from 'playwright-core';
-import { packagePath } from '../src/paths.js';
-import { icuda } from '../test/command.js';
-import { kernelIsIdle, startLab } from '../test/lab/lab.js';
+import { packagePath } from '../src/base/paths.js';
+import { icuda } from '../test/support/command.js';
+import { kernelIsIdle, startLab } from '../test/system/lab/lab.js';
 
 const width = 1140;
 const [given] = process.argv.slice(2);

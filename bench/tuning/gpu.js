@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { leastBusy, probeGpu } from '../../dist/gpu/probe.js';
+import { leastBusy, probeGpu } from '../../dist/device/gpu/probe.js';
 import { findToolkit } from '../../dist/toolchain/find.js';
 import { describeHost } from '../support/measure.js';
 

@@ -1,6 +1,6 @@
 // The spaces on which the search is tried. Each has been measured whole on a GPU: NAME.csv holds the times.
 import { readFileSync } from 'node:fs';
-import { parseParameters, Space } from '../../dist/tuning/space.js';
+import { parseParameters, Space } from '../../dist/features/tuning/space.js';
 
 const cellOf = (notebook, word) => {
   const { cells } = JSON.parse(

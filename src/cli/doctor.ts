@@ -1,6 +1,6 @@
-import { checkUp } from '../setup/checkup.js';
-import { requireLinux } from '../setup/platform.js';
-import { surveyMachine } from '../setup/survey.js';
+import { checkUp } from './setup/checkup.js';
+import { requireLinux } from './setup/platform.js';
+import { surveyMachine } from './setup/survey.js';
 
 export async function doctor(): Promise<number> {
   requireLinux();

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
-import { exportProgram } from '../compat/export/program.js';
-import { predefinedFor } from '../compat/export/predefined.js';
-import { usageError } from '../failure.js';
+import { exportProgram } from '../features/export/program.js';
+import { predefinedFor } from '../features/export/predefined.js';
+import { usageError } from '../base/failure.js';
 import { readNotebook, textOf } from '../headless/notebook.js';
 import { saveText } from '../headless/save.js';
 

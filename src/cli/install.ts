@@ -1,7 +1,7 @@
 import { kernelspec } from '../jupyter/identity.js';
 import { installKernelspec } from '../jupyter/kernelspec.js';
-import { ensureToolkit } from '../setup/cuda.js';
-import { requireLinux } from '../setup/platform.js';
+import { ensureToolkit } from '../device/toolkit.js';
+import { requireLinux } from './setup/platform.js';
 
 export async function install(prefix?: string): Promise<void> {
   requireLinux();

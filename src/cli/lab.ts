@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { kernelspec } from '../jupyter/identity.js';
-import { ensureJupyterLab } from '../setup/jupyterlab.js';
+import { ensureJupyterLab } from './setup/jupyterlab.js';
 import { install } from './install.js';
 
 /** `args` go to JupyterLab as they are. */

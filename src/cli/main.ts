@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 // The `icuda` command. Each subcommand is loaded only when it runs, and resolves to the exit status.
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { Failure } from '../failure.js';
-import { version } from '../version.js';
+import { Failure } from '../base/failure.js';
+import { version } from '../base/version.js';
 import type { RunFlags } from './run.js';
 
 /** Timers hold no more than 24 days. */

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import { hasFailed, runBatch, type NotebookResult, type Task } from '../headless/batch.js';
 import type { KernelHost } from '../headless/client.js';
 import { localHost } from '../headless/local-kernel.js';
@@ -7,7 +7,7 @@ import { readNotebook } from '../headless/notebook.js';
 import type { RunOptions } from '../headless/runner.js';
 import { checkWritable, planOutputs, saveNotebook, saveText } from '../headless/save.js';
 import { stdinLines, Terminal } from '../headless/terminal.js';
-import { requireLinux } from '../setup/platform.js';
+import { requireLinux } from './setup/platform.js';
 
 export interface RunFlags {
   out?: string;

@@ -1,19 +1,19 @@
 // Explains a kernel's read or write of memory that it may not touch.
-import type { Place } from '../failure.js';
+import type { Place } from '../base/failure.js';
 import { formatCount } from '../render/units.js';
 import { argumentSentence, type PointerArgument, pointerArguments, takesNestedPointers } from './arguments.js';
-import type { DeviceAccess } from './finding.js';
+import type { DeviceAccess } from '../runtime/protocol/finding.js';
 import { classify, distance, liveAt, nearest, outside, type Pointer, pointerPhrase } from './pointer.js';
-import type { Allocation, Diagnosis, Explanation, Launch, Scene, Spot } from './scene.js';
+import type { Allocation, Diagnosis, Explanation, Launch, ProcessState, SourceLocation } from './process-state.js';
 import { mentions, withoutComments } from './source.js';
 import { allocationPhrase, at, explained, hex, launchName, size, volume, valueOf } from './wording.js';
 
 /** One access, and all that is known around it. */
 export interface Incident {
   access: DeviceAccess;
-  scene: Scene;
+  state: ProcessState;
   launch: Launch | undefined;
-  place: Spot | undefined;
+  place: SourceLocation | undefined;
 }
 
 /** Beyond what an overflowed 32-bit index of 16-byte elements can reach. */
@@ -46,7 +46,7 @@ export function likelyArgument(candidates: readonly PointerArgument[], address: 
 }
 
 /** Whether one of the lines just above lets an index equal its bound. */
-function hasLooseGuard(place: Spot | undefined): boolean {
+function hasLooseGuard(place: SourceLocation | undefined): boolean {
   const lines = Array.from({ length: 6 }, (_, back) => withoutComments(place?.near(-back)?.text ?? ''));
   return lines.some((line) => /[^<]<=|[^->]>\s*\w+\s*\)\s*return/.test(line));
 }
@@ -82,9 +82,9 @@ function overrun(incident: Incident, allocation: Allocation, argument: PointerAr
 }
 
 function globalAccess(incident: Incident): Omit<Diagnosis, 'place'> {
-  const { access, scene, launch, place } = incident;
+  const { access, state, launch, place } = incident;
   const does = `${launchName(launch)} ${verbs[access.kind]}`;
-  const all = pointerArguments(scene, launch);
+  const all = pointerArguments(state, launch);
   const ofKind = (kind: Pointer['kind']) =>
     likelyArgument(
       all.filter(({ pointer }) => pointer.kind === kind),
@@ -98,7 +98,7 @@ function globalAccess(incident: Incident): Omit<Diagnosis, 'place'> {
     );
   };
 
-  const target = classify(scene, access.address, launch?.serial);
+  const target = classify(state, access.address, launch?.serial);
   const through = ofKind('live');
   const own = through && 'allocation' in through.pointer ? through.pointer.allocation : undefined;
   const isInReach = (allocation: Allocation | undefined) =>
@@ -124,7 +124,7 @@ function globalAccess(incident: Incident): Omit<Diagnosis, 'place'> {
   if (wild && Math.abs(Number(access.address - wild.address)) < (own ? distance(own, access.address) : Infinity))
     return blame(`${does} through a pointer that was never set`, 'unknown');
 
-  const near = nearest(liveAt(scene, launch?.serial), access.address);
+  const near = nearest(liveAt(state, launch?.serial), access.address);
   const isOwn =
     own && (own === near || (through?.name && mentions(place?.text, through.name) && !takesNestedPointers(launch)));
   const allocation = isOwn && isInReach(own) ? own : near;
@@ -139,7 +139,7 @@ function globalAccess(incident: Incident): Omit<Diagnosis, 'place'> {
 }
 
 /** The declarations of shared arrays between the kernel's first line and the spot. */
-function sharedDeclarations(place: Spot | undefined): string[] {
+function sharedDeclarations(place: SourceLocation | undefined): string[] {
   const lines = Array.from({ length: 400 }, (_, back) => withoutComments(place?.near(-back)?.text ?? ''));
   return lines.filter((line) => line.includes('__shared__')).map((line) => line.trim());
 }

@@ -1,14 +1,14 @@
 // Why allocating or freeing failed.
 import { counted, formatBytes, formatCount } from '../render/units.js';
 import { classify, liveAt, pointerPhrase } from './pointer.js';
-import type { Explanation, FailedCall } from './scene.js';
+import type { Explanation, FailedCall } from './process-state.js';
 import { allocatedName, callArguments } from './source.js';
 import { allocationPhrase, at, explained, size } from './wording.js';
 
 const mostHolders = 4;
 
-function holders({ scene, place, memory }: FailedCall): string[] {
-  const own = liveAt(scene).filter(({ kind }) => kind === 'device' || kind === 'managed');
+function holders({ state, place, memory }: FailedCall): string[] {
+  const own = liveAt(state).filter(({ kind }) => kind === 'device' || kind === 'managed');
   const held = own.reduce((sum, { bytes }) => sum + bytes, 0);
   const groups = new Map<string, { count: number; bytes: number }>();
   for (const allocation of own) {
@@ -69,8 +69,8 @@ export function explainAllocation(failure: FailedCall): Explanation | undefined 
   );
 }
 
-export function explainFree({ call, words: [address = 0n], scene, place }: FailedCall): Explanation | undefined {
-  const pointer = classify(scene, address);
+export function explainFree({ call, words: [address = 0n], state, place }: FailedCall): Explanation | undefined {
+  const pointer = classify(state, address);
   const given = `${call} was given ${pointerPhrase(pointer, place)}`;
   switch (pointer.kind) {
     case 'freed':

@@ -1,8 +1,8 @@
 // A launch's arguments, with their names and what they point to.
-import type { Place } from '../failure.js';
-import { parameterTypes, sizeOfType } from './names.js';
+import type { Place } from '../base/failure.js';
+import { parameterTypes, sizeOfType } from '../language/signatures.js';
 import { classify, type Pointer, pointerPhrase } from './pointer.js';
-import type { Launch, Scene } from './scene.js';
+import type { Launch, ProcessState } from './process-state.js';
 import { launchArguments, parameterNames } from './source.js';
 import { at, launchName } from './wording.js';
 
@@ -19,7 +19,7 @@ export interface PointerArgument {
   pointer: Pointer;
 }
 
-export function pointerArguments(scene: Scene, launch: Launch | undefined): PointerArgument[] {
+export function pointerArguments(state: ProcessState, launch: Launch | undefined): PointerArgument[] {
   if (!launch?.kernel) return [];
   const types = parameterTypes(launch.kernel);
   const names = parameterNames(launch, launchName(launch));
@@ -37,7 +37,7 @@ export function pointerArguments(scene: Scene, launch: Launch | undefined): Poin
         isMember: !isPointer,
         elementBytes: isPointer ? sizeOfType(type.replace(/\*[^*]*$/, '')) : undefined,
         address,
-        pointer: classify(scene, address, launch.serial),
+        pointer: classify(state, address, launch.serial),
       }))
       .filter(({ pointer }) => isPointer || !['null', 'unknown'].includes(pointer.kind));
   });

@@ -4,7 +4,7 @@ import { adviceFor } from './advice.js';
 import { explainAllocation, explainFree } from './allocation.js';
 import { explainCopy, explainSymbol } from './copy.js';
 import { explainLaunch } from './launch.js';
-import type { Diagnosis, Explanation, FailedCall } from './scene.js';
+import type { Diagnosis, Explanation, FailedCall } from './process-state.js';
 import { capital, explained, launchName, size } from './wording.js';
 
 const maxDynamicSharedAttribute = 8n;

@@ -1,9 +1,9 @@
 // What to do about the usual compile errors.
-import type { Place } from '../failure.js';
+import type { Place } from '../base/failure.js';
 import type { Scope } from '../language/scope/scope.js';
 import type { CellSource } from '../language/syntax/cell.js';
 import { tokenize } from '../language/syntax/tokens.js';
-import { nearest } from '../magics/nearest.js';
+import { nearest } from '../base/nearest.js';
 
 interface Surroundings {
   source: CellSource;

@@ -1,5 +1,5 @@
 // Puts what nvcc said into the notebook's terms: cells and lines, never generated code.
-import { Failure, type Place, type SourceLine } from '../failure.js';
+import { Failure, type Place, type SourceLine } from '../base/failure.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
 import { type CellSource, lineOf, type SourceError } from '../language/syntax/cell.js';

@@ -1,7 +1,7 @@
 // Why a copy or a memset failed.
 import { formatCount } from '../render/units.js';
 import { classify, distance, liveAt, nearest, outside, type Pointer, pointerPhrase } from './pointer.js';
-import type { Explanation, FailedCall } from './scene.js';
+import type { Explanation, FailedCall } from './process-state.js';
 import { bareName, callArguments } from './source.js';
 import { allocationPhrase, explained, size } from './wording.js';
 
@@ -36,7 +36,7 @@ interface Side {
   pitch?: bigint;
 }
 
-function sideOf({ words, scene, place, call }: FailedCall, layout: Layout, role: 'to' | 'from'): Side | undefined {
+function sideOf({ words, state, place, call }: FailedCall, layout: Layout, role: 'to' | 'from'): Side | undefined {
   const index = layout[role];
   if (index === undefined) return undefined;
   const address = words[index] ?? 0n;
@@ -45,7 +45,7 @@ function sideOf({ words, scene, place, call }: FailedCall, layout: Layout, role:
   return {
     title: `its ${role === 'to' ? 'destination' : 'source'} ${name}`.trim(),
     address,
-    pointer: classify(scene, address),
+    pointer: classify(state, address),
     pitch: layout.rows === undefined ? undefined : words[index + 1],
   };
 }
@@ -56,7 +56,7 @@ function memoryOf({ pointer }: Side): 'host' | 'device' | undefined {
   return pointer.allocation.kind === 'pinned' ? 'host' : 'device';
 }
 
-function badPointer({ place, scene }: FailedCall, { title, pointer, address }: Side): Explanation | undefined {
+function badPointer({ place, state }: FailedCall, { title, pointer, address }: Side): Explanation | undefined {
   const sentence = `${title} is ${pointerPhrase(pointer, place)}`;
   if (pointer.kind === 'null') return explained(sentence, 'Allocate it first, and check that the allocation succeeds.');
   if (pointer.kind === 'freed') return explained(sentence, 'Free memory only after its last use.');
@@ -66,7 +66,7 @@ function badPointer({ place, scene }: FailedCall, { title, pointer, address }: S
       'Use cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or ask cudaGetSymbolAddress for its address.',
     );
   if (pointer.kind !== 'unknown') return undefined;
-  const near = nearest(liveAt(scene), address);
+  const near = nearest(liveAt(state), address);
   if (!near || distance(near, address) > near.bytes * 16)
     return explained(
       sentence,
@@ -116,9 +116,9 @@ function tooLarge({ place }: FailedCall, side: Side, bytes: bigint, rows: bigint
   );
 }
 
-export function explainSymbol({ call, scene, place, words }: FailedCall, index: number): Explanation {
+export function explainSymbol({ call, state, place, words }: FailedCall, index: number): Explanation {
   const written = callArguments(place, call)[index] ?? '';
-  const pointer = classify(scene, words[index] ?? 0n);
+  const pointer = classify(state, words[index] ?? 0n);
   const name = /^"(\w+)"$/.exec(written)?.[1] ?? bareName(written);
   const itself = `Pass the variable itself${name ? ` (${name})` : ''}`;
   if (written.startsWith('"'))
@@ -135,9 +135,9 @@ export function explainSymbol({ call, scene, place, words }: FailedCall, index: 
   );
 }
 
-function symbolTooSmall({ scene, words }: FailedCall, layout: Layout, bytes: bigint): Explanation | undefined {
+function symbolTooSmall({ state, words }: FailedCall, layout: Layout, bytes: bigint): Explanation | undefined {
   if (layout.symbol === undefined) return undefined;
-  const pointer = classify(scene, words[layout.symbol] ?? 0n);
+  const pointer = classify(state, words[layout.symbol] ?? 0n);
   const offset = words[layout.offset ?? 0] ?? 0n;
   if (pointer.kind !== 'shadow' || offset + bytes <= pointer.bytes) return undefined;
   return explained(

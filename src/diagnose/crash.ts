@@ -1,6 +1,6 @@
 // Explains a sudden end of the host's code.
 import { classify, distance, liveAt, nearest, pointerPhrase } from './pointer.js';
-import type { Diagnosis, Explanation, Scene, Spot } from './scene.js';
+import type { Diagnosis, Explanation, ProcessState, SourceLocation } from './process-state.js';
 import { explainStackOverflow } from './stack-overflow.js';
 import { otherSuspects, unfinishedLaunches } from './unlocated.js';
 import { allocationPhrase, at, explained, hex, launchName, size } from './wording.js';
@@ -19,11 +19,11 @@ export interface Crash {
   lastWords?: string;
   /** The call of the runtime that was under way. */
   call?: { name: string; words: readonly bigint[] };
-  place?: Spot;
+  place?: SourceLocation;
   /** Whether the innermost frame is not the user's. */
   inLibrary?: boolean;
   isRecursion?: boolean;
-  scene: Scene;
+  state: ProcessState;
 }
 
 /** The `si_code` of a fault that carries no address, as for a pointer that is not even canonical. */
@@ -34,7 +34,7 @@ function isStackOverflow({ address, stackPointer, code }: Crash): boolean {
   return address > stackPointer - 65536n && address < stackPointer + 65536n;
 }
 
-function inCall({ name, words }: NonNullable<Crash['call']>, { scene, address = 0n }: Crash): Explanation {
+function inCall({ name, words }: NonNullable<Crash['call']>, { state, address = 0n }: Crash): Explanation {
   if (/^cuda(Malloc|HostAlloc)/.test(name))
     return explained(
       `${name} crashed as it stored its result`,
@@ -45,7 +45,7 @@ function inCall({ name, words }: NonNullable<Crash['call']>, { scene, address = 
       `${name} crashed on one of its arguments`,
       'Check that each pointer and handle was set, and still lives.',
     );
-  const target = classify(scene, address);
+  const target = classify(state, address);
   if (target.kind === 'live')
     return explained(`${name} took device memory for host memory`, 'Check its direction, or use cudaMemcpyDefault.');
   return explained(
@@ -55,7 +55,7 @@ function inCall({ name, words }: NonNullable<Crash['call']>, { scene, address = 
 }
 
 function segmentationFault(crash: Crash): Explanation {
-  const { address, scene, place, access } = crash;
+  const { address, state, place, access } = crash;
   const who = crash.inLibrary && place ? 'a function called here' : 'host code';
   const verb = access === 'write' ? 'wrote to' : access === 'read' ? 'read' : 'used';
   if (crash.call) return inCall(crash.call, crash);
@@ -65,14 +65,14 @@ function segmentationFault(crash: Crash): Explanation {
   if (access === 'call') return explained(`host code called through a ${address ? 'bad' : 'null'} function pointer`);
 
   // free begins by reading the size that malloc keeps in the word before a block.
-  const misfreed = crash.inLibrary && access === 'read' && liveAt(scene).find(({ base }) => base === address + 8n);
+  const misfreed = crash.inLibrary && access === 'read' && liveAt(state).find(({ base }) => base === address + 8n);
   if (misfreed)
     return explained(
       `free or delete was given CUDA's memory: ${allocationPhrase(misfreed, place)}`,
       `Free it with ${misfreed.kind === 'pinned' ? 'cudaFreeHost' : 'cudaFree'}.`,
     );
 
-  const target = classify(scene, address);
+  const target = classify(state, address);
   if (target.kind === 'null')
     return explained(
       `${who} ${verb === 'wrote to' ? 'wrote' : 'read'} through a null pointer`,
@@ -94,7 +94,7 @@ function segmentationFault(crash: Crash): Explanation {
   }
   if (target.kind === 'host' && access === 'write')
     return explained(`${who} wrote to memory that is read-only`, 'A string literal or a constant cannot be changed.');
-  const near = nearest(liveAt(scene), address);
+  const near = nearest(liveAt(state), address);
   return explained(
     `${who} ${verb} ${hex(address)}, where there is no memory`,
     near && distance(near, address) < 1 << 16 ? `That is next to ${allocationPhrase(near, place)}.` : undefined,
@@ -102,7 +102,7 @@ function segmentationFault(crash: Crash): Explanation {
   );
 }
 
-function abort({ lastWords = '', scene }: Crash): Explanation {
+function abort({ lastWords = '', state }: Crash): Explanation {
   const condition = /Assertion [`'](.*)' failed/s.exec(lastWords)?.[1];
   if (condition) return explained(`the assertion ${condition} failed`);
   if (!lastWords.trim()) return explained('abort() was called');
@@ -110,7 +110,7 @@ function abort({ lastWords = '', scene }: Crash): Explanation {
   const advice = /stack smashing|buffer overflow/.test(words)
     ? 'Something wrote past the end of a local array.'
     : 'Host memory was freed twice, or by the wrong function, or something wrote past the end of it earlier.';
-  const hasCudaMemory = liveAt(scene).some(({ kind }) => kind === 'managed' || kind === 'pinned');
+  const hasCudaMemory = liveAt(state).some(({ kind }) => kind === 'managed' || kind === 'pinned');
   return explained(
     `the C library stopped the process: ${words}`,
     advice,
@@ -147,7 +147,10 @@ export function explainCrash(crash: Crash): Diagnosis {
   };
 }
 
-export function explainException({ type, what }: { type?: string; what?: string }, place: Spot | undefined): Diagnosis {
+export function explainException(
+  { type, what }: { type?: string; what?: string },
+  place: SourceLocation | undefined,
+): Diagnosis {
   if (!type) {
     const advice = 'A std::thread may have been destroyed without join(), or a pure virtual function called.';
     return { name: 'SIGABRT', place, ...explained('std::terminate was called', advice) };
@@ -157,7 +160,11 @@ export function explainException({ type, what }: { type?: string; what?: string 
   return { name, place, ...explained(`nothing caught this ${name}${first ? `: ${first}` : ''}`, ...rest) };
 }
 
-export function explainExit(status: number, how: 'program' | 'command' | 'call', place: Spot | undefined): Diagnosis {
+export function explainExit(
+  status: number,
+  how: 'program' | 'command' | 'call',
+  place: SourceLocation | undefined,
+): Diagnosis {
   const sentences = {
     call: `exit(${status}) was called`,
     program: `main returned ${status}`,
@@ -168,10 +175,10 @@ export function explainExit(status: number, how: 'program' | 'command' | 'call',
 
 /** `unfinished` is the kernel that the GPU was at, where that is known. */
 export function explainInterrupt(
-  { scene, place, call }: Pick<Crash, 'scene' | 'place' | 'call'>,
+  { state, place, call }: Pick<Crash, 'state' | 'place' | 'call'>,
   unfinished?: string,
 ): Diagnosis {
-  const suspects = call ? unfinishedLaunches(scene) : scene.launches.filter((launch) => launch.pending);
+  const suspects = call ? unfinishedLaunches(state) : state.launches.filter((launch) => launch.pending);
   // The CPU device runs a kernel inside its launch.
   const isLaunching = call?.name.includes('Launch') && unfinished === undefined;
   const known = isLaunching ? suspects.at(-1) : suspects.find(({ kernel }) => kernel === unfinished);

@@ -1,7 +1,7 @@
 // What an error means, by its name, its number or its message.
 import { adviceFor } from './advice.js';
 import { oldCodes } from './old-codes.js';
-import type { Explanation } from './scene.js';
+import type { Explanation } from './process-state.js';
 import { explained } from './wording.js';
 
 export interface ErrorCode {

@@ -1,19 +1,19 @@
 // Explains what a kernel did wrong, whether the CPU device or compute-sanitizer found it.
 import { type Dim3, formatCount } from '../render/units.js';
 import { explainAccess, type Incident, verbs } from './access.js';
-import type { DeviceFinding, DeviceSite } from './finding.js';
+import type { DeviceFinding, DeviceSite } from '../runtime/protocol/finding.js';
 import { classify, pointerPhrase } from './pointer.js';
-import type { Diagnosis, Explanation, Launch, Scene, Spot } from './scene.js';
+import type { Diagnosis, Explanation, Launch, ProcessState, SourceLocation } from './process-state.js';
 import { withoutComments } from './source.js';
 import { allocationPhrase, at, capital, explained, hex, launchName, size, triple, valueOf } from './wording.js';
 
 export interface Fault {
   finding: DeviceFinding;
-  scene: Scene;
+  state: ProcessState;
   launch: Launch | undefined;
-  place: Spot | undefined;
+  place: SourceLocation | undefined;
   /** The other side of a race. */
-  otherPlace?: Spot;
+  otherPlace?: SourceLocation;
 }
 
 type Found<Cause> = Extract<DeviceFinding, { cause: Cause }>;
@@ -37,8 +37,8 @@ function threadPhrase({ thread, block }: DeviceSite, launch: Launch | undefined)
   return thread && `thread ${index(thread, launch?.block)}${block ? ` of block ${index(block, launch?.grid)}` : ''}`;
 }
 
-function misaligned({ access, scene, launch, place }: Incident): Explanation {
-  const target = classify(scene, access.address, launch?.serial);
+function misaligned({ access, state, launch, place }: Incident): Explanation {
+  const target = classify(state, access.address, launch?.serial);
   const where =
     access.space !== 'global'
       ? `at byte ${formatCount(access.address)} of ${access.space} memory`
@@ -51,7 +51,7 @@ function misaligned({ access, scene, launch, place }: Incident): Explanation {
   );
 }
 
-function uninitialized({ access, scene, launch, place }: Incident): Explanation {
+function uninitialized({ access, state, launch, place }: Incident): Explanation {
   const does = `${launchName(launch)} ${verbs[access.kind]}`;
   if (access.space !== 'global') {
     return explained(
@@ -59,7 +59,7 @@ function uninitialized({ access, scene, launch, place }: Incident): Explanation 
       `${capital(access.space)} memory starts as garbage. Set every element that is read${access.space === 'shared' ? ', and call __syncthreads() before reading' : ''}.`,
     );
   }
-  const target = classify(scene, access.address, launch?.serial);
+  const target = classify(state, access.address, launch?.serial);
   const where =
     target.kind === 'live'
       ? `byte ${formatCount(target.offset)} of ${allocationPhrase(target.allocation, place)}`
@@ -70,8 +70,8 @@ function uninitialized({ access, scene, launch, place }: Incident): Explanation 
   );
 }
 
-function race({ access, other }: Found<'race'>, { scene, launch, place, otherPlace }: Fault): Explanation {
-  const target = classify(scene, access.address, launch?.serial);
+function race({ access, other }: Found<'race'>, { state, launch, place, otherPlace }: Fault): Explanation {
+  const target = classify(state, access.address, launch?.serial);
   const isShared = access.space === 'shared';
   const memory =
     !isShared && target.kind === 'live' ? allocationPhrase(target.allocation, place) : `${access.space} memory`;

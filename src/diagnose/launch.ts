@@ -1,6 +1,6 @@
 // Why a launch was refused.
 import { type Dim3, formatCount, formatShape } from '../render/units.js';
-import type { Explanation, FailedCall, Launch, Limits, Resources } from './scene.js';
+import type { Explanation, FailedCall, Launch, Limits, Resources } from './process-state.js';
 import { explained, launchName, size, triple, volume } from './wording.js';
 
 const warp = 32;

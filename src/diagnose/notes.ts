@@ -1,8 +1,8 @@
 // Remarks on code that works but may mislead.
-import type { Place } from '../failure.js';
+import type { Place } from '../base/failure.js';
 import { counted, formatSeconds } from '../render/units.js';
-import { kernelName } from './names.js';
-import type { Launch } from './scene.js';
+import { kernelName } from '../language/signatures.js';
+import type { Launch } from './process-state.js';
 import type { Timings } from './timings.js';
 import { at, launchName, volume } from './wording.js';
 

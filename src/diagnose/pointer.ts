@@ -1,6 +1,6 @@
 // Says what an address is.
-import type { Place } from '../failure.js';
-import type { Allocation, Scene } from './scene.js';
+import type { Place } from '../base/failure.js';
+import type { Allocation, ProcessState } from './process-state.js';
 import { allocationPhrase, at, hex, size } from './wording.js';
 
 export type Pointer =
@@ -17,20 +17,20 @@ const holds = ({ base, bytes }: { base: bigint; bytes: number }, address: bigint
   address >= base && address < base + BigInt(bytes);
 
 /** The allocations that were live when the launch with this serial was made. */
-export function liveAt(scene: Scene, serial = Infinity): Allocation[] {
+export function liveAt(state: ProcessState, serial = Infinity): Allocation[] {
   const isMade = (allocation: Allocation) => allocation.kind === 'symbol' || allocation.serial < serial;
-  return scene.allocations.filter((one) => isMade(one) && (!one.freed || one.freed.serial > serial));
+  return state.allocations.filter((one) => isMade(one) && (!one.freed || one.freed.serial > serial));
 }
 
-export function classify(scene: Scene, address: bigint, serial = Infinity): Pointer {
+export function classify(state: ProcessState, address: bigint, serial = Infinity): Pointer {
   if (address < lowestAddress) return { kind: 'null' };
-  const live = liveAt(scene, serial).find((allocation) => holds(allocation, address));
-  const freed = scene.allocations.findLast((one) => one.freed && one.freed.serial < serial && holds(one, address));
+  const live = liveAt(state, serial).find((allocation) => holds(allocation, address));
+  const freed = state.allocations.findLast((one) => one.freed && one.freed.serial < serial && holds(one, address));
   const allocation = live ?? freed;
   if (allocation) return { kind: live ? 'live' : 'freed', allocation, offset: Number(address - allocation.base) };
-  const shadow = scene.shadows.find((variable) => holds(variable, address));
+  const shadow = state.shadows.find((variable) => holds(variable, address));
   if (shadow) return { kind: 'shadow', ...shadow, offset: Number(address - shadow.base) };
-  const range = scene.hostRanges.find(({ begin, end }) => address >= begin && address < end);
+  const range = state.hostRanges.find(({ begin, end }) => address >= begin && address < end);
   return range ? { kind: 'host', isStack: range.isStack } : { kind: 'unknown', address };
 }
 

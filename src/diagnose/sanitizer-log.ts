@@ -1,7 +1,7 @@
 // Reads what compute-sanitizer and the driver print about a kernel.
-import type { SourceLine } from '../failure.js';
+import type { SourceLine } from '../base/failure.js';
 import type { Dim3 } from '../render/units.js';
-import type { DeviceAccess, DeviceFinding, DeviceSite } from './finding.js';
+import type { DeviceAccess, DeviceFinding, DeviceSite } from '../runtime/protocol/finding.js';
 
 export interface Report {
   finding: DeviceFinding;

@@ -1,6 +1,6 @@
 // Reads names and expressions back from the user's lines. A miss only makes a message less specific.
-import { splitItems } from './names.js';
-import type { Allocation, Launch, Spot } from './scene.js';
+import { splitItems } from '../language/signatures.js';
+import type { Allocation, Launch, SourceLocation } from './process-state.js';
 
 const longestStatement = 12;
 const longestFunction = 200;
@@ -9,7 +9,7 @@ export const withoutComments = (text: string) =>
   text.replace(/("(?:\\.|[^"\\\n])*")|\/\/.*|\/\*[^]*?\*\//g, (_, quoted?: string) => quoted ?? ' ');
 
 /** The lines from `first` to `last`, counted from the spot. */
-function textAround(spot: Spot, first: number, last: number): string {
+function textAround(spot: SourceLocation, first: number, last: number): string {
   const lines = Array.from({ length: last - first + 1 }, (_, index) => spot.near(first + index)?.text ?? '');
   return withoutComments(lines.join('\n'));
 }
@@ -27,12 +27,12 @@ function listAfter(text: string, opening: RegExp): string | undefined {
 }
 
 /** A call must begin on the spot's own line, and be the only one there that fits. */
-function argumentsAt(spot: Spot | undefined, name: string, opening = `${name}\\s*\\(`): string[] {
+function argumentsAt(spot: SourceLocation | undefined, name: string, opening = `${name}\\s*\\(`): string[] {
   if (!spot || withoutComments(spot.text).match(new RegExp(name, 'g'))?.length !== 1) return [];
   return splitItems(listAfter(textAround(spot, 0, longestStatement), new RegExp(opening)) ?? '');
 }
 
-export function callArguments(spot: Spot | undefined, call: string): string[] {
+export function callArguments(spot: SourceLocation | undefined, call: string): string[] {
   return argumentsAt(spot, `\\b${call}\\b`);
 }
 
@@ -74,7 +74,7 @@ export function mentions(text: string | undefined, name: string): boolean {
 }
 
 /** Whether the first line calls a function or lambda that is defined at or above the second. */
-export function calls(caller: Spot, callee: Spot): boolean {
+export function calls(caller: SourceLocation, callee: SourceLocation): boolean {
   const above = textAround(callee, -longestFunction, 0);
   const names = withoutComments(caller.text).match(/\b(?!(?:if|for|while|switch)\b)\w+(?=\s*(<[^;(]*>)?\s*\()/g) ?? [];
   return names.some((name) =>

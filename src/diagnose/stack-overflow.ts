@@ -1,8 +1,8 @@
 // Explains a host stack overflow, and looks for the array that caused it.
-import type { Place } from '../failure.js';
+import type { Place } from '../base/failure.js';
 import { formatBytes } from '../render/units.js';
-import { sizeOfType } from './names.js';
-import type { Diagnosis, Spot } from './scene.js';
+import { sizeOfType } from '../language/signatures.js';
+import type { Diagnosis, SourceLocation } from './process-state.js';
 import { withoutComments } from './source.js';
 import { explained, size } from './wording.js';
 
@@ -11,7 +11,7 @@ const declaration =
   /^\s*(?:\{\s*)?(?!return\b|else\b|delete\b|static\b|extern\b)((?:\w+\s+)*[\w:]+)\s+((?:[^;()]|\([^;()]*\))*\[[^;]*)/;
 
 /** The lines from the spot on, for as long as the cell lasts. */
-function linesFrom(spot: Spot, step: 1 | -1): Place[] {
+function linesFrom(spot: SourceLocation, step: 1 | -1): Place[] {
   const lines = [];
   for (
     let place: Place | undefined = spot;
@@ -37,7 +37,7 @@ function evaluate(expression: string, text: string, depth = 0): number | undefin
 }
 
 /** The largest array of the function that the spot lies in or opens. An array of unknown size counts as large. */
-function largestArray(spot: Spot) {
+function largestArray(spot: SourceLocation) {
   const [before, after] = [linesFrom(spot, -1), linesFrom(spot, 1)];
   const text = withoutComments([...before.toReversed(), ...after].map((line) => line.text).join('\n'));
   const end = after.findIndex((line) => line.text.startsWith('}'));
@@ -62,7 +62,7 @@ function largestArray(spot: Spot) {
 }
 
 export function explainStackOverflow(
-  place: Spot | undefined,
+  place: SourceLocation | undefined,
   limit: number,
   isRecursion: boolean,
   frameBytes?: number,

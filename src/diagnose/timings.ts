@@ -1,6 +1,6 @@
 // What the GPU did in one cell.
 import { warpsThatFit } from './launch.js';
-import type { Limits, Shape } from './scene.js';
+import type { Limits, Shape } from './process-state.js';
 import { volume } from './wording.js';
 
 /** The shape is that of the longest call. `sharedBytes` counts static and dynamic shared memory. */

@@ -4,17 +4,17 @@ import { cures } from './access.js';
 import { adviceFor } from './advice.js';
 import { argumentSentence, pointerArguments } from './arguments.js';
 import { outside } from './pointer.js';
-import type { Diagnosis, FailedCall, Launch, Scene } from './scene.js';
+import type { Diagnosis, FailedCall, Launch, ProcessState } from './process-state.js';
 import { allocationPhrase, at, explained, launchName, listed, size } from './wording.js';
 
 /** The launches that the host had not waited for, or failing that the latest. */
-export function unfinishedLaunches({ launches }: Scene): readonly Launch[] {
+export function unfinishedLaunches({ launches }: ProcessState): readonly Launch[] {
   const pending = launches.filter((launch) => launch.pending);
   return pending.length ? pending : launches.slice(-1);
 }
 
-function badArgument(scene: Scene, launch: Launch) {
-  const all = pointerArguments(scene, launch);
+function badArgument(state: ProcessState, launch: Launch) {
+  const all = pointerArguments(state, launch);
   const kinds = ['freed', 'shadow', 'host', 'null', 'unknown'];
   return kinds.map((kind) => all.find(({ pointer }) => pointer.kind === kind)).find(Boolean);
 }
@@ -26,10 +26,10 @@ export function otherSuspects(launches: readonly Launch[], blamed: Launch | unde
 }
 
 export function explainUnlocatedFault(failure: FailedCall): Diagnosis {
-  const { name, meaning, scene } = failure;
-  const suspects = unfinishedLaunches(scene);
-  const launch = suspects.find((suspect) => badArgument(scene, suspect)) ?? suspects.at(-1);
-  const argument = launch && name !== 'cudaErrorLaunchTimeout' ? badArgument(scene, launch) : undefined;
+  const { name, meaning, state } = failure;
+  const suspects = unfinishedLaunches(state);
+  const launch = suspects.find((suspect) => badArgument(state, suspect)) ?? suspects.at(-1);
+  const argument = launch && name !== 'cudaErrorLaunchTimeout' ? badArgument(state, launch) : undefined;
   const place = launch?.place ?? failure.place;
   const what = name === 'cudaErrorLaunchTimeout' ? "was ended by the display's watchdog" : `faulted: ${meaning}`;
   const advice = argument
@@ -39,12 +39,12 @@ export function explainUnlocatedFault(failure: FailedCall): Diagnosis {
 }
 
 /** `changed` are the offsets of the guard bytes that were written to. */
-export function explainOverrun(scene: Scene, base: bigint, changed: readonly number[]): Diagnosis {
-  const allocation = scene.allocations.find((one) => one.base === base && !one.freed);
+export function explainOverrun(state: ProcessState, base: bigint, changed: readonly number[]): Diagnosis {
+  const allocation = state.allocations.find((one) => one.base === base && !one.freed);
   const isGiven = (launch: Launch) =>
-    pointerArguments(scene, launch).some(({ pointer }) => 'allocation' in pointer && pointer.allocation === allocation);
-  const given = scene.launches.filter(isGiven);
-  const launch = given.at(-1) ?? scene.launches.at(-1);
+    pointerArguments(state, launch).some(({ pointer }) => 'allocation' in pointer && pointer.allocation === allocation);
+  const given = state.launches.filter(isGiven);
+  const launch = given.at(-1) ?? state.launches.at(-1);
   const place = launch?.place;
   const first = changed.find((offset) => offset >= 0) ?? changed[0] ?? 0;
   const where = allocation
@@ -62,8 +62,8 @@ export function explainOverrun(scene: Scene, base: bigint, changed: readonly num
 }
 
 /** A remark on a launch that was given a pointer to freed memory. */
-export function freedArgumentRemark(scene: Scene): string | undefined {
-  const launch = scene.launches.at(-1);
-  const argument = pointerArguments(scene, launch).find(({ pointer }) => pointer.kind === 'freed');
+export function freedArgumentRemark(state: ProcessState): string | undefined {
+  const launch = state.launches.at(-1);
+  const argument = pointerArguments(state, launch).find(({ pointer }) => pointer.kind === 'freed');
   return argument && `${argumentSentence(argument, launch, undefined)} ${cures.freed}`;
 }

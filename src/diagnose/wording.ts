@@ -1,8 +1,8 @@
 // Phrases that every diagnosis shares.
-import type { Place } from '../failure.js';
+import type { Place } from '../base/failure.js';
 import { counted, type Dim3, formatBytes, formatCount } from '../render/units.js';
-import { kernelName } from './names.js';
-import type { Allocation, Explanation, Launch } from './scene.js';
+import { kernelName } from '../language/signatures.js';
+import type { Allocation, Explanation, Launch } from './process-state.js';
 import { allocatedName } from './source.js';
 
 type Maybe = string | false | undefined;

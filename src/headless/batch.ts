@@ -1,5 +1,5 @@
 // Runs many notebooks, each in a kernel of its own, on whichever host is free next.
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import type { KernelClient, KernelHost } from './client.js';
 import type { Notebook } from './notebook.js';
 import { runNotebook, type CellResult, type RunOptions } from './runner.js';

@@ -4,10 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import type { Connection } from '../jupyter/connection.js';
 import { kernelCommand } from '../jupyter/kernelspec.js';
-import { signalGroup } from '../process-group.js';
+import { signalGroup } from '../base/process-group.js';
 import type { KernelClient, KernelHost } from './client.js';
 
 const shutdownMilliseconds = 5000;

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { z } from 'zod';
-import { usageError } from '../failure.js';
+import { usageError } from '../base/failure.js';
 
 const multiline = z.union([z.string(), z.array(z.string())]);
 const mimeBundle = z.record(z.string(), z.unknown());

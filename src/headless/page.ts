@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import highlighter from 'highlight.js/lib/core';
 import cpp from 'highlight.js/lib/languages/cpp';
 import { marked } from 'marked';
-import { packagePath } from '../paths.js';
+import { packagePath } from '../base/paths.js';
 import { escapeHtml } from '../render/html.js';
 import { textOf, type Cell, type MimeBundle, type Notebook, type Output } from './notebook.js';
 

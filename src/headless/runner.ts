@@ -1,6 +1,6 @@
 // Runs one notebook's cells through a kernel, filling in their outputs.
 import { z } from 'zod';
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import { kernelspec, languageInfo } from '../jupyter/identity.js';
 import type { KernelClient } from './client.js';
 import { Collector } from './collector.js';

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { access, mkdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, relative, resolve, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { usageError } from '../failure.js';
+import { usageError } from '../base/failure.js';
 import { formatNotebook, type Notebook } from './notebook.js';
 
 const isPage = (file: string) => /\.html?$/i.test(file);

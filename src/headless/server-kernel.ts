@@ -1,7 +1,7 @@
 // Kernels on a Jupyter server, through @jupyterlab/services.
 import { KernelAPI, KernelConnection, KernelMessage, ServerConnection } from '@jupyterlab/services';
 import WebSocket from 'ws';
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import { kernelspec } from '../jupyter/identity.js';
 import { endOfInput } from '../jupyter/prompter.js';
 import type { Execution, KernelClient, KernelHost } from './client.js';

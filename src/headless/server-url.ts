@@ -1,6 +1,6 @@
 // Finds a Jupyter server's API from a URL as people paste it: a server's, a page's, or a JupyterHub's.
 import { z } from 'zod';
-import { Failure, usageError } from '../failure.js';
+import { Failure, usageError } from '../base/failure.js';
 
 export interface Server {
   /** Ends with a slash, and holds no secret. */

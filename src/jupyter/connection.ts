@@ -1,7 +1,7 @@
 import { getHashes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { usageError } from '../failure.js';
+import { usageError } from '../base/failure.js';
 
 const port = z.int().min(1).max(65_535);
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Failure, usageError } from '../failure.js';
+import { Failure, usageError } from '../base/failure.js';
 import { formatBytes } from '../render/units.js';
 import { type CellEvent, type CellOutcome, type CellRequest, type Evaluator, outcomeOf } from '../session/evaluator.js';
 import type { HistoryEntry } from './history.js';

@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Evaluator } from '../session/evaluator.js';
-import { version } from '../version.js';
+import { version } from '../base/version.js';
 import type { Channel } from './channel.js';
 import { complete, inspect, isComplete } from './editor.js';
 import { errorContent, executeRequest, Executor } from './executor.js';

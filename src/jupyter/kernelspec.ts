@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { Failure } from '../failure.js';
-import { packagePath } from '../paths.js';
+import { Failure } from '../base/failure.js';
+import { packagePath } from '../base/paths.js';
 import { kernelspec } from './identity.js';
 
 /** What starts a kernel, less its connection file. Node is named in full, since a server's PATH may lack it. */

@@ -1,5 +1,5 @@
 import { Reply, Router, XPublisher } from 'zeromq';
-import { Failure } from '../failure.js';
+import { Failure } from '../base/failure.js';
 import { Channel } from './channel.js';
 import { addressOf, type Connection } from './connection.js';
 import { Wire, type Message } from './wire.js';

@@ -1,6 +1,6 @@
 // Takes a cell's code to a library, or to a CompileError in the cell's own terms.
 import { resolve } from 'node:path';
-import { adaptOldCode, type OldCode } from '../compat/old-code.js';
+import { adaptOldCode, type OldCode } from '../features/old-cuda/old-code.js';
 import { compileFailure, type Explaining, sourceFailure, warningNote } from '../diagnose/compile.js';
 import { planFragment, programAlone, programInNotebook } from '../language/emit/unit.js';
 import { define } from '../language/scope/define.js';

@@ -1,11 +1,11 @@
 // Decides what each part of a cell is, and runs the parts in order.
-import { withAutomagics } from '../compat/automagic.js';
-import { expandLine } from '../compat/expand.js';
-import { type Defined, isPython } from '../compat/python/language.js';
-import { pythonOf } from '../compat/python/python.js';
-import { runShell } from '../compat/shell.js';
-import { type CellPart, cellParts, normalize } from '../magics/cell-parts.js';
-import { runMagic } from '../magics/run.js';
+import { withAutomagics } from '../features/python/automagic.js';
+import { expandLine } from '../features/shell/expand.js';
+import { type Defined, isPython } from '../features/python/language.js';
+import { pythonOf } from '../features/python/python.js';
+import { runShell } from '../features/shell/shell.js';
+import { type CellPart, cellParts, normalize } from '../language/cell-parts.js';
+import { runMagic } from './run-magic.js';
 import type { CellRequest } from './evaluator.js';
 import type { Notebook } from './notebook.js';
 

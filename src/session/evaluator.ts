@@ -1,5 +1,5 @@
 // What a front end needs of a session: code and an AbortSignal go in, typed events come out.
-import type { Failure } from '../failure.js';
+import type { Failure } from '../base/failure.js';
 import type { Bundle } from '../render/bundle.js';
 
 export type CellEvent =

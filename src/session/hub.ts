@@ -1,35 +1,35 @@
 // The notebook as cells and magics see it: it ties compiling, running and state together.
 import { lossesBetween } from '../diagnose/losses.js';
-import { Failure, type Place, type SourceLine } from '../failure.js';
+import { Failure, type Place, type SourceLine } from '../base/failure.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
 import type { ParsedCell } from '../language/syntax/parse.js';
-import type { Magic } from '../magics/magic.js';
+import type { Magic } from './magic.js';
 import { renderNote } from '../render/note.js';
 import type { Built } from '../toolchain/types.js';
-import type { Answer } from '../worker/fact-server.js';
-import { WatchedProcess } from '../worker/process.js';
-import { Spare } from '../worker/spare.js';
-import { Worker } from '../worker/worker.js';
-import { Workspace } from '../worker/workspace.js';
+import type { Answer } from '../runtime/message-server.js';
+import { WatchedProcess } from '../runtime/process.js';
+import { Spare } from '../runtime/spare.js';
+import { Worker } from '../runtime/worker.js';
+import { Workspace } from '../runtime/workspace.js';
 import { Compilation } from './compiler.js';
 import { defaultConfig } from './config.js';
 import { dispatch } from './dispatch.js';
 import type { CellRequest } from './evaluator.js';
 import { type Home, Instance, newStep } from './instance.js';
-import { Keeper } from './keeper.js';
+import { StateManager } from './state-manager.js';
 import type * as api from './notebook.js';
 import { observe, plainListener } from './observe.js';
-import { Recording } from './replay/recording.js';
-import type { Rig } from './rig.js';
-import { Rigs } from './rigs.js';
+import { Recording } from './effects/recording.js';
+import type { Rig } from '../device/device.js';
+import { Rigs } from '../device/devices.js';
 import { Sources } from './sources.js';
 
 export class Hub implements api.Notebook, Home {
   readonly workspace = new Workspace();
   readonly folder = this.workspace.folder;
   readonly builds: Built[] = [];
-  readonly keeper = new Keeper(async () => this.start(await this.rigs.current()));
+  readonly keeper = new StateManager(async () => this.start(await this.rigs.current()));
   environment = { ...process.env } as api.Environment;
   flags: readonly string[] = [];
   config = defaultConfig;

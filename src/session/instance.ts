@@ -1,17 +1,17 @@
 import { constants, copyFileSync, rmSync } from 'node:fs';
 import type { Built, Unit } from '../toolchain/types.js';
-import type { Ending, Rerun } from '../watch/types.js';
-import type { FactHandlers } from '../worker/fact.js';
-import type { Listener } from '../worker/process.js';
-import type { Worker } from '../worker/worker.js';
-import type { Workspace } from '../worker/workspace.js';
+import type { Ending, Rerun } from './monitor/types.js';
+import type { MessageHandlers } from '../runtime/protocol/message.js';
+import type { Listener } from '../runtime/process.js';
+import type { Worker } from '../runtime/worker.js';
+import type { Workspace } from '../runtime/workspace.js';
 import type { CellRequest } from './evaluator.js';
 import type { Compiled, Environment, Fork, ForkOptions, Notebook, Outcome, RunOptions } from './notebook.js';
 import { observe, plainListener } from './observe.js';
-import { Overlay } from './replay/overlay.js';
-import { Playback } from './replay/playback.js';
-import { Recording } from './replay/recording.js';
-import type { Rig } from './rig.js';
+import { Overlay } from './effects/overlay.js';
+import { Playback } from './effects/playback.js';
+import { Recording } from './effects/recording.js';
+import type { Rig } from '../device/device.js';
 
 /** One run of one library, with all that it takes to repeat it. */
 export interface Step {
@@ -122,7 +122,7 @@ export class Instance implements Fork {
   }
 
   /** Runs a step again, unseen and with no effect outside the process. */
-  async replay(step: Step, signal: AbortSignal, handlers: FactHandlers = {}) {
+  async replay(step: Step, signal: AbortSignal, handlers: MessageHandlers = {}) {
     const playback = new Playback(this.overlay, step.recording);
     const listener = plainListener(this.rig, { ...playback.handlers, ...handlers });
     const ending = await this.start(step, await this.buildHere(step, signal), listener, signal);
@@ -135,7 +135,7 @@ export class Instance implements Fork {
     this.overlay.clear();
   }
 
-  call(name: string, args: readonly string[], cell: CellRequest, handlers?: FactHandlers): Promise<Ending> {
+  call(name: string, args: readonly string[], cell: CellRequest, handlers?: MessageHandlers): Promise<Ending> {
     return this.worker.call(name, args, plainListener(this.rig, handlers, cell), cell.signal);
   }
 

@@ -1,15 +1,15 @@
 // What a magic may do with the notebook that it runs in.
-import type { CpuDevice } from '../cpu/device.js';
-import type { Failure, Place, SourceLine } from '../failure.js';
-import type { GpuDevice } from '../gpu/probe.js';
+import type { CpuDevice } from '../device/cpu/device.js';
+import type { Failure, Place, SourceLine } from '../base/failure.js';
+import type { GpuDevice } from '../device/gpu/probe.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
 import type { ParsedCell } from '../language/syntax/parse.js';
-import type { Magic } from '../magics/magic.js';
+import type { Magic } from './magic.js';
 import type { Built, Toolkit, Unit } from '../toolchain/types.js';
-import type { Ending, Verdict } from '../watch/types.js';
-import type { Answer } from '../worker/fact-server.js';
-import type { FactHandlers } from '../worker/fact.js';
+import type { Ending, Verdict } from './monitor/types.js';
+import type { Answer } from '../runtime/message-server.js';
+import type { MessageHandlers } from '../runtime/protocol/message.js';
 import type { Config } from './config.js';
 import type { CellRequest } from './evaluator.js';
 
@@ -48,7 +48,7 @@ export interface Compiled {
 
 export interface RunOptions {
   /** They take the place of the usual handlers of the same kinds. */
-  handlers?: FactHandlers;
+  handlers?: MessageHandlers;
   /** A program's arguments. */
   args?: readonly string[];
   /** Leaves out the notes and the table under the cell. */
@@ -69,7 +69,7 @@ export interface Runner {
   /** The notebook's scope and journal learn nothing of this run. Aborting `cell.signal` ends the process. */
   run(compiled: Compiled, cell: CellRequest, options?: RunOptions): Promise<Outcome>;
   /** Calls the worker's `extern "C" void NAME(const std::vector<std::string>&)`. */
-  call(name: string, args: readonly string[], cell: CellRequest, handlers?: FactHandlers): Promise<Ending>;
+  call(name: string, args: readonly string[], cell: CellRequest, handlers?: MessageHandlers): Promise<Ending>;
 }
 
 export interface ForkOptions {

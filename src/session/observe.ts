@@ -1,31 +1,31 @@
 // Follows one stretch of native code: shows what it prints, hands its facts to their owners, and gets the verdict.
-import { renderCpuActivity } from '../cpu/device.js';
-import { displayHandlers } from '../display/handlers.js';
-import { Failure } from '../failure.js';
+import { renderCpuActivity } from '../device/cpu/device.js';
+import { displayHandlers } from '../features/show/handlers.js';
+import { Failure } from '../base/failure.js';
 import { formatSeconds } from '../render/units.js';
 import type { Built } from '../toolchain/types.js';
-import type { Ending, Subject } from '../watch/types.js';
-import type { FactContext, FactHandlers } from '../worker/fact.js';
-import type { Listener } from '../worker/process.js';
+import type { Ending, Subject } from './monitor/types.js';
+import type { MessageContext, MessageHandlers } from '../runtime/protocol/message.js';
+import type { Listener } from '../runtime/process.js';
 import type { Config } from './config.js';
 import type { CellRequest } from './evaluator.js';
 import type { Outcome } from './notebook.js';
-import type { Rig } from './rig.js';
+import type { Rig } from '../device/device.js';
 
 export interface Observation extends Omit<Subject, 'signal' | 'emit'> {
   rig: Rig;
   cell: CellRequest;
   config: Config;
-  handlers: FactHandlers;
+  handlers: MessageHandlers;
   quiet?: boolean;
   build?: Built;
 }
 
 const methodNames = { cached: 'from the cache', fast: 'fast build', plain: 'plain nvcc' };
 
-const deafContext: FactContext = { emit() {}, fail() {}, report() {}, locate: () => undefined };
+const deafContext: MessageContext = { emit() {}, fail() {}, report() {}, locate: () => undefined };
 
-function listen(handlers: FactHandlers, context: FactContext): Listener {
+function listen(handlers: MessageHandlers, context: MessageContext): Listener {
   return {
     output: (name, text) => context.emit({ kind: 'stream', name, text }),
     async answer(fact) {
@@ -42,7 +42,7 @@ function listen(handlers: FactHandlers, context: FactContext): Listener {
 }
 
 /** For code that is not watched. The CPU device still needs its answers. */
-export function plainListener(rig: Rig, handlers: FactHandlers = {}, cell?: CellRequest): Listener {
+export function plainListener(rig: Rig, handlers: MessageHandlers = {}, cell?: CellRequest): Listener {
   const context = cell ? { ...deafContext, emit: cell.emit } : deafContext;
   return listen({ ...rig.cpu?.handlers, 'cpu.checking': () => undefined, ...handlers }, context);
 }
@@ -58,7 +58,7 @@ export async function observe(job: Observation, run: (listener: Listener) => Pro
     emit: (event) => cell.emit(event),
   });
   let notLoaded: Failure | undefined;
-  const handlers: FactHandlers = {
+  const handlers: MessageHandlers = {
     'worker.failed': ({ fields }) =>
       void (notLoaded = new Failure('CompileError', `the cell was built but does not load: ${String(fields.reason)}`)),
     ...displayHandlers(),

@@ -7,7 +7,7 @@ import { type Macro, parseDirective, parseMacro } from '../language/syntax/macro
 import { type ParsedCell, parseCell } from '../language/syntax/parse.js';
 import { tokenize } from '../language/syntax/tokens.js';
 import { userFolders } from '../toolchain/flags.js';
-import type { Rig } from './rig.js';
+import type { Rig } from '../device/device.js';
 
 export interface Setting {
   rig: Rig;

@@ -1,12 +1,12 @@
-import { Editor } from '../editor/editor.js';
-import { Failure } from '../failure.js';
+import { Editor } from '../features/editor/editor.js';
+import { Failure } from '../base/failure.js';
 import { completeness } from '../language/syntax/completeness.js';
-import { magics } from '../magics/table.js';
+import { magics } from '../app.js';
 import type { Bundle } from '../render/bundle.js';
 import { type Evaluator, outcomeOf } from './evaluator.js';
 import { Hub } from './hub.js';
-import { peek } from './peek.js';
-import { practise } from './practice.js';
+import { peek } from '../features/notebook/variable-values.js';
+import { practise } from './warm-up.js';
 
 /** Returns at once, and prepares the toolchain and the device behind that. */
 export function createSession(cwd = process.cwd()): Evaluator {

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
-import type { Place, SourceLine } from '../failure.js';
-import { readIfThere } from '../files.js';
+import type { Place, SourceLine } from '../base/failure.js';
+import { readIfThere } from '../base/files.js';
 import type { CellRequest } from './evaluator.js';
 
 interface Origin {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Dirent, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { cachePath } from '../paths.js';
+import { cachePath } from '../base/paths.js';
 import { commonFlags, inputFiles, userFolders } from './flags.js';
 import { toolIdentity } from './identity.js';
 import type { Made, Request } from './job.js';

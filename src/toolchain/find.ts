@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { machine } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { Failure } from '../failure.js';
-import { toolPath } from '../paths.js';
+import { Failure } from '../base/failure.js';
+import { toolPath } from '../base/paths.js';
 import { runTool } from './run.js';
 import type { Toolkit } from './types.js';
 

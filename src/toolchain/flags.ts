@@ -1,10 +1,10 @@
 // nvcc's arguments for a unit: icuda's defaults, less those that the user's flags replace.
 import { delimiter } from 'node:path';
-import { packagePath } from '../paths.js';
+import { packagePath } from '../base/paths.js';
 import type { Toolkit, Unit } from './types.js';
 
-export const runtimeHeaders = packagePath('src/worker/native');
-export const registerFirstHeader = packagePath('src/toolchain/native/register-first.h');
+export const runtimeHeaders = packagePath('src/native/include');
+export const registerFirstHeader = packagePath('src/native/include/icuda/register-first.h');
 
 export type Target = Pick<Unit, 'architecture' | 'flags'>;
 

@@ -2,11 +2,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { machine } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { packagePath } from '../paths.js';
+import { packagePath } from '../base/paths.js';
 import { forShell, hasOption, optionValues } from './flags.js';
 import type { CompilerMessage, Toolkit, Unit } from './types.js';
 
-export const linkerScript = packagePath('src/toolchain/native/unit.ld');
+export const linkerScript = packagePath('src/native/include/icuda/unit.ld');
 
 const cudaLibraries = [
   { name: 'cublasLt', title: 'cuBLASLt', symbols: /^cublasLt[A-Z]/ },

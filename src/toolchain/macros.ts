@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cachePath } from '../paths.js';
+import { cachePath } from '../base/paths.js';
 import { commonFlags } from './flags.js';
 import { toolIdentity } from './identity.js';
 import { stem } from './job.js';

@@ -1,6 +1,6 @@
 // Reads what nvcc's tools print: its own front end (EDG), gcc, ptxas, nvlink and ld.
 import { resolve } from 'node:path';
-import type { SourceLine } from '../failure.js';
+import type { SourceLine } from '../base/failure.js';
 import { withoutFolderIfMadeUp } from './symbolize.js';
 import type { CompilerMessage } from './types.js';
 

@@ -3,8 +3,8 @@ import { readdirSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Failure } from '../failure.js';
-import { cachePath, packagePath } from '../paths.js';
+import { Failure } from '../base/failure.js';
+import { cachePath, packagePath } from '../base/paths.js';
 import { toolIdentity } from './identity.js';
 import { runTool } from './run.js';
 import { changedSince, contentId, digest, type Stamp, stampFiles, stampsHold } from './stamps.js';
@@ -79,7 +79,14 @@ function make(toolkit: Toolkit, part: NativePart, key: string): Promise<Product>
 
 async function compile(toolkit: Toolkit, part: NativePart, source: string, scratch: string): Promise<Product> {
   const flags = [
-    ...['-std=c++17', '-O2', '-fPIC', '-pthread', '-I.', `-I${packagePath('src/worker/native')}`],
+    ...[
+      '-std=c++17',
+      '-O2',
+      '-fPIC',
+      '-pthread',
+      '-I.',
+      ...['src/native', 'src/native/include'].map((folder) => `-I${packagePath(folder)}`),
+    ],
     ...toolkit.includeDirs.flatMap((folder) => ['-isystem', folder]),
     ...(part.compileFlags ?? []),
   ];

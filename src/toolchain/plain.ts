@@ -9,7 +9,7 @@ import { copiedIn, explainMissing, ignoreFlags, librariesFor, linkerScript, link
 import { parseMessages } from './messages.js';
 import { hasDeviceCode, parseResources } from './ptx-facts.js';
 import { runTool } from './run.js';
-import { isSlight } from './slice/prelude.js';
+import { isSlight } from './fast/prelude.js';
 import { checkRoom } from './store.js';
 import type { Unit } from './types.js';
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { Failure } from '../failure.js';
-import { signalGroup } from '../process-group.js';
+import { Failure } from '../base/failure.js';
+import { signalGroup } from '../base/process-group.js';
 
 export interface RunOptions {
   cwd?: string;

@@ -14,8 +14,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Failure, usageError } from '../failure.js';
-import { cachePath } from '../paths.js';
+import { type Failure, usageError } from '../base/failure.js';
+import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
 
 /** The cache holds the user's code, and code that the user will run: nobody else may read or write it. */

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { SourceLine } from '../failure.js';
+import type { SourceLine } from '../base/failure.js';
 import { runTool } from './run.js';
 import type { Toolkit } from './types.js';
 

@@ -1,7 +1,7 @@
 // Keeps the cache within its bounds.
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cachePath } from '../paths.js';
+import { cachePath } from '../base/paths.js';
 import { readRecord, writeRecord } from './store.js';
 
 const minute = 60_000;

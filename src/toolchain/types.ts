@@ -1,4 +1,4 @@
-import type { SourceLine } from '../failure.js';
+import type { SourceLine } from '../base/failure.js';
 
 export interface Toolkit {
   nvcc: string;

@@ -1,0 +1,134 @@
+// Builds the library that stands in for CUDA's runtime, cuBLAS and cuRAND, and gives it each of their names.
+import { existsSync, readFileSync } from 'node:fs';
+import { link, symlink } from 'node:fs/promises';
+import { machine } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { packagePath } from '../../base/paths.js';
+import { buildNative, sourcesIn } from '../../toolchain/native.js';
+import type { Toolkit } from '../../toolchain/types.js';
+
+const native = (...parts: string[]) => packagePath('src/native/cpu-device', ...parts);
+
+/** Named levels, not -march=native, so that machines which share a cache never run each other's instructions. */
+function processorFlags(): string[] {
+  if (machine() !== 'x86_64') return [];
+  const present = new Set(/^flags\s*:(.*)/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[1]?.split(' '));
+  const ifAll = (features: string[]) => (features.every((name) => present.has(name)) ? features : []);
+  const older = ifAll(['popcnt', 'avx2', 'fma', 'bmi2']);
+  const newer = ifAll(['avx512f', 'avx512vl', 'avx512bw', 'avx512dq']);
+  const flags = [...older, ...newer].map((name) => `-m${name}`);
+  return [...flags, ...(older.length ? ['-mbmi'] : []), ...(newer.length ? ['-mprefer-vector-width=512'] : [])];
+}
+
+function header(toolkit: Toolkit, name: string): string {
+  const path = toolkit.includeDirs.map((folder) => join(folder, name)).find((candidate) => existsSync(candidate));
+  return path ? readFileSync(path, 'utf8') : '';
+}
+
+function declaredIn(toolkit: Toolkit, file: string, pattern: RegExp): string[] {
+  return [...new Set(Array.from(header(toolkit, file).matchAll(pattern), ([, name = '']) => name))];
+}
+
+const runtimeFunctions = (toolkit: Toolkit) =>
+  declaredIn(toolkit, 'cuda_runtime_api.h', /cudaError_t\s+CUDARTAPI\s+(cuda\w+)/g);
+
+interface MathLibrary {
+  /** `cublas`, with which its functions begin too. */
+  name: string;
+  soname: string;
+  functions: string[];
+  /** What a missing function returns. */
+  status: number;
+}
+
+function mathLibraries(toolkit: Toolkit): MathLibrary[] {
+  const blas = declaredIn(toolkit, 'cublas_api.h', /CUBLASWINAPI\s+(cublas\w+)/g);
+  const random = declaredIn(toolkit, 'curand.h', /CURANDAPI\s+(curand\w+)/g);
+  return [
+    {
+      name: 'cublas',
+      soname: basename(toolkit.runtimeLibrary).replace('cudart', 'cublas'),
+      functions: blas,
+      status: 15,
+    },
+    { name: 'curand', soname: 'libcurand.so.10', functions: random, status: 999 },
+  ];
+}
+
+/** Every function of the libraries exists, so that a program links and is told which call is missing, and where. */
+function missingFunctions(libraries: readonly Pick<MathLibrary, 'functions' | 'status'>[]): string {
+  const stubs = libraries.flatMap(({ functions, status }) => functions.map((name) => `MISSING(${name}, ${status})\n`));
+  return `#include "${native('libraries/missing.h')}"\n${stubs.join('')}`;
+}
+
+/** What `-lcublas` finds: the names alone, so that a program asks for the same library as if NVIDIA's had been there. */
+function buildImport(toolkit: Toolkit, { name, soname, functions }: MathLibrary): Promise<string> {
+  return buildNative(toolkit, {
+    name: soname,
+    kind: 'library',
+    sources: [],
+    generated: {
+      'names.cpp': functions.map((one) => `extern "C" void ${one}() {}\n`).join(''),
+      'symbols.ld': `VERSION { ${soname} { global: ${name}*; }; }`,
+    },
+    compileFlags: ['-O0'],
+    linkFlags: ['symbols.ld'],
+  });
+}
+
+/** Under `--default-stream per-thread`, programs call these names. All streams are run alike here. */
+function perThreadAliases(toolkit: Toolkit): string {
+  const defined = new Set([...runtimeFunctions(toolkit), '__cudaLaunchKernel']);
+  const uses = `${header(toolkit, 'cuda_runtime_api.h')} __CUDART_API_PTSZ(__cudaLaunchKernel)`;
+  const aliases = Array.from(uses.matchAll(/__CUDART_API_(PTDS|PTSZ)\((\w+)\)/g), ([, suffix = '', name = '']) =>
+    defined.has(name) ? `${name}_${suffix.toLowerCase()} = ${name};\n` : '',
+  );
+  return [...new Set(aliases)].join('');
+}
+
+function unlessThere(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EEXIST') throw error;
+}
+
+/** The folder that holds the library. */
+export async function buildLibraries(toolkit: Toolkit): Promise<string> {
+  const runtime = basename(toolkit.runtimeLibrary);
+  const math = mathLibraries(toolkit);
+  // Most of a small file's time goes on the standard headers, so the files of a folder are compiled as one.
+  const together = (...folders: string[]) =>
+    folders
+      .flatMap((folder) => sourcesIn(`src/native/cpu-device/${folder}`))
+      .map((source) => `#include "${source}"\n`)
+      .join('');
+  const building = buildNative(toolkit, {
+    name: runtime,
+    kind: 'library',
+    sources: [],
+    generated: {
+      'operations.cpp': together('operations'),
+      'executor.cpp': together('executor', 'checks'),
+      'runtime.cpp': together('runtime'),
+      'libraries.cpp': together('libraries'),
+      'missing.cpp': missingFunctions([{ functions: runtimeFunctions(toolkit), status: 801 }, ...math]),
+      // A program asks for each symbol in the version that NVIDIA's library gives it: that library's name.
+      'symbols.ld':
+        `VERSION { ${runtime} { global: cuda*; __cuda*; icuda_*; local: *; };\n` +
+        math.map(({ name, soname }) => `${soname} { global: ${name}*; };\n`).join('') +
+        `}\n${perThreadAliases(toolkit)}`,
+    },
+    compileFlags: [
+      ...['-O3', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-fno-strict-aliasing'],
+      ...['-fvisibility=hidden', '-Wno-psabi', `-DICUDA_REAL_RUNTIME=${JSON.stringify(toolkit.runtimeLibrary)}`],
+      ...processorFlags(),
+    ],
+    linkFlags: ['symbols.ld', '-Wl,-Bsymbolic', '-ldl'],
+  });
+
+  const [library, ...imports] = await Promise.all([building, ...math.map((one) => buildImport(toolkit, one))]);
+  const folder = dirname(library);
+  for (const [i, { name, soname }] of math.entries()) {
+    await symlink(runtime, join(folder, soname)).catch(unlessThere);
+    await link(imports[i] ?? '', join(folder, `lib${name}.so`)).catch(unlessThere);
+  }
+  return folder;
+}

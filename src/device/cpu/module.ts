@@ -1,0 +1,119 @@
+// One fatbin's code, and the replies through which native/executor/program.cpp receives it.
+import type { SourceLine } from '../../base/failure.js';
+import type { Reply } from '../../runtime/protocol/message.js';
+import type { Locations } from './locations.js';
+import type { Binding } from './lower/context.js';
+import { lowerFunction } from './lower/function.js';
+import { encode } from './optimize/encode.js';
+import { exposeMissingBarriers } from './optimize/expose.js';
+import { orderBlocks } from './optimize/order.js';
+import { simplify } from './optimize/simplify.js';
+import { readUsage, type Usage } from './ptx/cubin.js';
+import { type Declaration, layOut, parseDeclaration } from './ptx/declaration.js';
+import { chooseImages } from './ptx/fatbin.js';
+import { linkModules } from './ptx/link.js';
+import { parseParameters, type PtxFunction, type PtxModule } from './ptx/module.js';
+import { UnsupportedPtx } from './ptx/types.js';
+import { initialValues } from './variables.js';
+
+/** Each shared variable takes a megabyte of the positive 32-bit addresses. */
+const mostSharedVariables = 2046;
+
+/** The driver's part of shared memory, in which cooperative groups keep tiles that are wider than a warp. */
+const reserved = parseDeclaration('.shared .align 16 .b8 %reserved_smem_offset_1[1024]');
+
+const words = (numbers: readonly number[]) => new Uint8Array(Int32Array.from(numbers).buffer);
+
+export class Module {
+  /** In global and constant memory, by the index that lowered code uses. */
+  readonly variables: readonly Declaration[];
+  /** By id. Id 0 is the dynamic variable, whichever names it has. */
+  readonly sharedVariables: (Declaration | undefined)[] = [undefined];
+  private readonly ptx: PtxModule;
+  private readonly usages: ReadonlyMap<string, Usage>;
+  private readonly names = new Map<string, Binding>();
+  private readonly lowered = new Map<number, Reply>();
+
+  constructor(
+    readonly id: number,
+    fatbin: Buffer,
+    private readonly locations: Locations,
+  ) {
+    const { ptx, cubin } = chooseImages(fatbin);
+    this.ptx = linkModules(ptx);
+    this.usages = cubin ? readUsage(cubin) : new Map<string, Usage>();
+    this.variables = this.ptx.variables.filter(({ space, external }) => space !== 'shared' && !external);
+    this.variables.forEach(({ name }, index) => this.names.set(name, { kind: 'variable', index }));
+    this.ptx.functions.forEach(({ name }, index) => this.names.set(name, { kind: 'function', index }));
+
+    const inBodies = this.ptx.functions.flatMap(({ body }) => body.match(/(?<![\w.:])\.shared\b[^;]*/g) ?? []);
+    for (const variable of [...this.ptx.variables, ...inBodies.map(parseDeclaration), reserved]) {
+      if (variable.space !== 'shared') continue;
+      const id = variable.external ? 0 : this.sharedVariables.push(variable) - 1;
+      if (id > mostSharedVariables) throw new UnsupportedPtx(`more than ${mostSharedVariables} shared variables`);
+      this.names.set(variable.name, { kind: 'shared', id });
+    }
+  }
+
+  describe(): Reply {
+    const { functions, target } = this.ptx;
+    const { values, relocations } = initialValues(this.variables, this.names);
+    return [
+      ...[this.id, target, functions.length, ...functions.map(({ name }) => name)],
+      this.variables.length,
+      ...this.variables.flatMap(({ name, bytes }, i) => [name, bytes, values[i] ?? '']),
+      words(relocations),
+    ];
+  }
+
+  describeFunction(index: number): Reply {
+    const source = this.ptx.functions[index];
+    if (!source) throw new RangeError(`module ${this.id} has no function ${index}`);
+    const reply = this.lowered.get(index) ?? this.lower(source);
+    this.lowered.set(index, reply);
+    return reply;
+  }
+
+  /** A function's first line and its parameters. */
+  outline(index: number): { head?: SourceLine; parameters: Declaration[] } {
+    const { body = '', parameters = '', files } = this.ptx.functions[index] ?? {};
+    const [, number, line] = /\.loc\s+(\d+)\s+(\d+)/.exec(body) ?? [];
+    const file = files?.get(Number(number));
+    return { head: file ? { file, line: Number(line) } : undefined, parameters: parseParameters(parameters) };
+  }
+
+  private lower(source: PtxFunction): Reply {
+    const code = lowerFunction(source, { names: this.names, files: source.files, locations: this.locations });
+    const blocks = orderBlocks(code.entry);
+    const setup = simplify(blocks, code.constants);
+    exposeMissingBarriers(blocks);
+    const encoded = encode(setup, blocks);
+    const shared = this.sharedVariablesOf(source);
+    const parameters = layOut(source.isKernel ? parseParameters(source.parameters) : []).placed;
+    const { registers = 0, frameBytes = 0 } = this.usages.get(source.name) ?? {};
+    return [
+      ...[Number(source.isKernel), encoded.registerBytes, code.localBytes, source.maxThreads],
+      ...[registers, layOut(shared.filter(({ name }) => name !== reserved.name)).bytes, frameBytes],
+      words(parameters.flatMap(({ offset, bytes }) => [offset, bytes])),
+      words(shared.flatMap(({ id, bytes }) => [id, bytes])),
+      ...[encoded.operationNames.length, ...encoded.operationNames],
+      ...[encoded.setupLength, encoded.uniformBytes, encoded.code],
+    ];
+  }
+
+  /** The static ones that a function names, or any function that it may call. */
+  private sharedVariablesOf(source: PtxFunction): (Declaration & { id: number })[] {
+    const { functions } = this.ptx;
+    const reached = new Set([source]);
+    const ids = new Set<number>();
+    for (const { body } of reached) {
+      for (const name of new Set(body.match(/[\w$%]+/g))) {
+        const binding = this.names.get(name);
+        if (binding?.kind === 'shared') ids.add(binding.id);
+        const named = binding?.kind === 'function' ? functions.slice(binding.index, binding.index + 1) : [];
+        for (const callee of name === 'callprototype' ? functions : named) if (!callee.isKernel) reached.add(callee);
+      }
+    }
+    return this.sharedVariables.flatMap((variable, id) => (variable && ids.has(id) ? [{ ...variable, id }] : []));
+  }
+}

@@ -1,0 +1,54 @@
+import { execFile } from 'node:child_process';
+import { packagePath } from '../../base/paths.js';
+
+export interface GpuDevice {
+  /** As CUDA counts, after CUDA_VISIBLE_DEVICES. */
+  ordinal: number;
+  /** `GPU-…` or `MIG-…`, as CUDA_VISIBLE_DEVICES and NVML take it. */
+  uuid: string;
+  name: string;
+  /** Such as `sm_90`. */
+  architecture: string;
+  multiprocessors: number;
+  memoryBytes: number;
+  freeBytes?: number;
+  /** From 0 to 1. */
+  utilization?: number;
+  /** Whether the driver ends long kernels, as it does on a GPU that drives a display. */
+  watchdog: boolean;
+}
+
+export type GpuProbe =
+  /** There is no NVIDIA driver or device, or CUDA_VISIBLE_DEVICES hides them all. */
+  | { status: 'none' }
+  | { status: 'broken'; reason: string }
+  /** `cudaVersion`, such as `13.0`, is the newest CUDA that the driver supports. There is at least one device. */
+  | { status: 'ok'; driverVersion: string; cudaVersion: string; devices: GpuDevice[] };
+
+const patienceSeconds = 60;
+
+/**
+ * Asks in a process of its own: a broken driver may hang or crash its caller, and a working one reads
+ * CUDA_VISIBLE_DEVICES only once and cannot be unloaded.
+ */
+export function probeGpu(env: NodeJS.ProcessEnv = process.env): Promise<GpuProbe> {
+  if (env.CUDA_VISIBLE_DEVICES === '' || env.CUDA_VISIBLE_DEVICES === '-1') return Promise.resolve({ status: 'none' });
+  const options = { env, timeout: patienceSeconds * 1000, killSignal: 'SIGKILL' } as const;
+  return new Promise((resolve) => {
+    execFile(process.execPath, [packagePath('dist/device/gpu/probe-process.js')], options, (error, stdout, stderr) => {
+      // Libraries may print too, so the answer is looked for.
+      const answer = /\{"status":.*/.exec(stdout)?.[0];
+      if (answer) return resolve(JSON.parse(answer) as GpuProbe);
+      const reason = error?.killed
+        ? `The CUDA driver did not answer within ${patienceSeconds} s.`
+        : `Asking the CUDA driver failed: ${error?.signal ?? stderr.trim()}`;
+      resolve({ status: 'broken', reason });
+    });
+  });
+}
+
+/** The least busy device: by load in steps of a tenth, so that noise does not decide, and then by free memory. */
+export function leastBusy(devices: readonly GpuDevice[]): GpuDevice | undefined {
+  const load = (device: GpuDevice) => Math.round((device.utilization ?? 0) * 10);
+  return devices.toSorted((a, b) => load(a) - load(b) || (b.freeBytes ?? 0) - (a.freeBytes ?? 0))[0];
+}

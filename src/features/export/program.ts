@@ -1,0 +1,145 @@
+// Makes one .cu file of a notebook's cells.
+import { Failure, usageError } from '../../base/failure.js';
+import { alwaysIncluded } from '../../language/emit/standard-names.js';
+import { Scope } from '../../language/scope/scope.js';
+import { cellSource, lineOf, SourceError } from '../../language/syntax/cell.js';
+import { parseCell } from '../../language/syntax/parse.js';
+import type { Predefined } from '../../language/syntax/preprocess.js';
+import { packagePath } from '../../base/paths.js';
+import { adaptOldCode } from '../old-cuda/old-code.js';
+import { quote } from '../shell/pipelines.js';
+import { defineOf, StepReader } from './steps.js';
+import { assemble, type Piece } from './text.js';
+import { Translation } from './translation.js';
+
+export interface Source {
+  /** The notebook's file name, and its folder. */
+  name: string;
+  folder: string;
+  /** Its code cells, in order. */
+  cells: readonly string[];
+  predefined: Predefined;
+}
+
+const runProgram = `
+// A cell with a main runs in a process of its own.
+static void runProgram(const char* self, const char* cell) {
+  fflush(nullptr);
+  if (fork() == 0) _exit(execl("/proc/self/exe", self, cell, (char*)nullptr));
+  wait(nullptr);
+}`;
+
+const destroy = `
+// A variable that is declared again is destroyed first.
+template <class Value> void destroy(Value& value) { value.~Value(); }
+template <class Value, size_t count> void destroy(Value (&values)[count]) { std::destroy_n(values, count); }`;
+
+const withoutDisplay = `
+// Pictures, tables and comparisons need a notebook, so these calls do nothing here.
+namespace icuda {
+struct Nothing {
+  template <class... Values> int operator()(const Values&...) const { return 0; }
+};
+[[maybe_unused]] constexpr Nothing show, compare, image, plot, table, html, title, update, axes, range, pitch;
+[[maybe_unused]] constexpr int logX = 0, logY = 0, scatter = 0;
+}`;
+
+/** `warnings` say what the program leaves out. */
+export function exportProgram(source: Source): { text: string; warnings: string[] } {
+  const shared = new Set<string>();
+  for (;;) {
+    const known = shared.size;
+    const read = translate(source, shared);
+    if (shared.size === known) return { text: write(source, read), warnings: [...new Set(read.translation.warnings)] };
+  }
+}
+
+function translate({ cells, folder, predefined }: Source, shared: Set<string>) {
+  const translation = new Translation(shared, new Set(cells.join(' ').match(/\w+/g)));
+  const reader = new StepReader(folder);
+  const flags: string[] = [];
+  const codes: string[] = [];
+  for (const [index, source] of cells.entries()) {
+    const count = index + 1;
+    const add = (code: string, isAlone: boolean) => {
+      const cell = parseCell(cellSource(code), isAlone ? Scope.empty : translation.scope, predefined);
+      if (cell.isProgram) translation.addProgram(cell, count, isAlone);
+      else if (!isAlone) translation.addFragment(cell, count);
+      codes.push(code);
+    };
+    try {
+      for (const step of reader.read(source, (name) => translation.scope.kindOf(name) !== undefined)) {
+        if (step.kind === 'code') add(step.code, step.isAlone);
+        else if (step.kind === 'skipped') translation.warnings.push(`cell ${count}: ${step.what} was left out`);
+        else flags.push(...step.flags);
+      }
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      const line = lineOf(error.at);
+      const text = error.at.cell.text.split('\n')[line - 1] ?? '';
+      throw new Failure('CompileError', error.message, { place: { cell: count, line, text } });
+    }
+  }
+  if (codes.length === 0) throw usageError('the notebook has no C++ cell to export');
+  translation.finish();
+  return { translation, reader, flags, codes };
+}
+
+function write({ name, folder }: Source, { translation, reader, flags, codes }: ReturnType<typeof translate>): string {
+  const { programs, hasDestructors, headers, standardHeaders, definitions, steps } = translation;
+  const code = codes.join('\n');
+  const options = [
+    ...(/\]\s*__(?:host|device)__/.test(code) ? ['--extended-lambda'] : []),
+    ...['cublas', 'curand', 'cufft', 'cusparse', 'cusolver']
+      .filter((one) => new RegExp(`[<"]${one}(?:_v2|Dn)?\\.h`).test(code))
+      .map((one) => `-l${one}`),
+    ...flags.filter((flag) => !defineOf(flag)),
+  ];
+  const command = ['nvcc', ...options, `${name.replace(/\.\w+$/, '')}.cu`].map(quote).join(' ');
+
+  // icuda's stand-ins for old headers go into the file.
+  const old = adaptOldCode(code, [folder]);
+  const seen = new Set<string>();
+  const standIn = (header: string) =>
+    reader.withHeaders(`#include "${header}"`, packagePath('src/features/old-cuda/include'), seen);
+  const forced = old.flags.filter((_, i) => old.flags[i - 1] === '-include').map(standIn);
+  const include = ({ name: header }: { name: string }) =>
+    header.startsWith('#')
+      ? header
+      : old.supplied.includes(header.slice(1, -1))
+        ? standIn(header.slice(1, -1))
+        : `#include ${header}`;
+
+  const standard = [
+    ...alwaysIncluded,
+    ...standardHeaders,
+    ...(programs.size > 0 ? ['sys/wait.h', 'unistd.h'] : []),
+    ...(hasDestructors ? ['memory'] : []),
+  ];
+  const usesDisplay = /\bicuda\s*::/.test(code);
+  if (usesDisplay)
+    translation.warnings.push('the calls of icuda::show, icuda::compare and their kin do nothing outside a notebook');
+  const own = (...texts: (string | false)[]): Piece[] => texts.flatMap((text) => (text ? [{ text }] : []));
+  const entries = [...programs].map(([count, { name: entry, parameters }]) => {
+    const args = ['1', '(argv[1] = nullptr, argv)', 'environ'].slice(0, parameters).join(', ');
+    return `  if (argc > 1 && atoi(argv[1]) == ${count}) return ${entry}(${args});`;
+  });
+  return assemble([
+    ...own(`// Exported from ${name.replace(/\s/g, ' ')}. Build it with: ${command.replace(/\s/g, ' ')}`),
+    ...own(...flags.map((flag) => defineOf(flag)?.trim() ?? false)),
+    ...own(...[...new Set(standard)].sort().map((header) => `#include <${header}>`), ...forced),
+    ...headers
+      .filter((header) => !/icuda\.h/.test(header.name) && !standard.includes(header.name.slice(1, -1)))
+      .map((header) => ({ text: include(header), macros: header.macros })),
+    ...own(usesDisplay && withoutDisplay, hasDestructors && destroy, programs.size > 0 && runProgram),
+    ...definitions,
+    ...own(programs.size > 0 ? '\nint main(int argc, char** argv) {' : '\nint main() {', ...entries),
+    ...steps.map((step, i) =>
+      i === 0 && entries.length === 0 ? { ...step, text: step.text.replace(/^\n/, '') } : step,
+    ),
+    ...own(
+      hasDestructors && '\n  // A notebook never destroys its last variables.\n  fflush(nullptr);\n  _Exit(0);',
+      '}',
+    ),
+  ]);
+}

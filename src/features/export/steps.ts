@@ -1,0 +1,79 @@
+// Picks out of a notebook's cells the C++ that an exported program can carry.
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { cellParts, normalize } from '../../language/cell-parts.js';
+import { isPython } from '../python/language.js';
+import { shellWords } from '../shell/pipelines.js';
+
+export type Step =
+  | { kind: 'code'; code: string; isAlone: boolean }
+  | { kind: 'flags'; flags: string[] }
+  | { kind: 'skipped'; what: string };
+
+/** Magics that only show or set up something in the notebook, so that nothing is lost without them. */
+const idle = /^%(?:help|who|gpu|config|explain|ptx|sass|load_ext|reload_ext|matplotlib|%html|%markdown)$/;
+/** Magics whose body runs as it would without them. */
+const wrappers = /^%%(?:time|sanitize|access|profile)$/;
+
+export class StepReader {
+  /** The files that cells have written, by name. */
+  private readonly files = new Map<string, string>();
+
+  constructor(private readonly folder: string) {}
+
+  read(source: string, isDefined: (name: string) => boolean): Step[] {
+    const text = normalize(source);
+    const parts = cellParts(text);
+    const isCode = parts.some(({ kind }) => kind === 'code');
+    if (isCode && isPython(text, { cpp: isDefined, python: () => false })) return [{ kind: 'skipped', what: 'Python' }];
+    return parts.flatMap((part): Step[] => {
+      if (part.kind === 'shell') return [{ kind: 'skipped', what: 'a shell line' }];
+      if (part.kind === 'code') return [{ kind: 'code', code: this.withHeaders(part.code), isAlone: false }];
+      const { name, code, body } = part;
+      const words = shellWords(part.line);
+      const value = (short: string, long: string) => words.find((_, i) => [short, long].includes(words[i - 1] ?? ''));
+      const file = /^%%(?:writefile|file)$/.test(name) ? words.at(-1) : value('-n', '--name');
+      if (file && /^%%(?:writefile|file|cuda|cuda_group_save)$/.test(name)) {
+        const path = resolve(this.folder, file.replace(/^\/content\//, ''));
+        const appends = words.includes('-a') || words.includes('--append');
+        this.files.set(path, `${appends ? (this.files.get(path) ?? '') : ''}${body}\n`);
+        return /\.(?:h|hpp|cuh)$/.test(file) ? [] : [{ kind: 'skipped', what: `the file ${file}` }];
+      }
+      if (name === '%flags') return [{ kind: 'flags', flags: words }];
+      if (name === '%time') return this.read(part.line, isDefined);
+      if (wrappers.test(name)) return this.read(code, isDefined);
+      if (name !== '%%cuda' && name !== '%%cu') return idle.test(name) ? [] : [{ kind: 'skipped', what: name }];
+      const flags = shellWords(value('-c', '--compiler-args') ?? '');
+      const macros = flags.flatMap((flag) => defineOf(flag) ?? []);
+      return [
+        { kind: 'flags', flags: flags.filter((flag) => !defineOf(flag)) },
+        { kind: 'code', code: macros.join('') + this.withHeaders(code), isAlone: true },
+      ];
+    });
+  }
+
+  /** Puts the text of the user's own headers in the place of their `#include`s. */
+  withHeaders(code: string, folder = this.folder, seen = new Set<string>()): string {
+    return code.replace(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*/gm, (line, name: string) => {
+      const path = [folder, this.folder].map((one) => resolve(one, name)).find((one) => this.textOf(one) !== undefined);
+      if (path === undefined) return line;
+      if (seen.has(path)) return '';
+      const text = normalize(this.textOf(path) ?? '').replace(/^#pragma (?:once|GCC system_header)\n/gm, '');
+      return this.withHeaders(text, dirname(path), seen.add(path));
+    });
+  }
+
+  private textOf(path: string): string | undefined {
+    try {
+      return this.files.get(path) ?? readFileSync(path, 'utf8');
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** The `#define` line that a `-D` flag stands for. */
+export function defineOf(flag: string): string | undefined {
+  const [, name, value = '1'] = /^-D(\w+)(?:=(.*))?$/s.exec(flag) ?? [];
+  return name && `#define ${name} ${value}\n`;
+}

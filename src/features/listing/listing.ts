@@ -1,0 +1,54 @@
+// A kernel's instructions, grouped under the lines that they came from.
+import { diffArrays } from 'diff';
+import type { Place, SourceLine } from '../../base/failure.js';
+import type { ListingGroup, ListingLine } from './render.js';
+
+export interface Instruction {
+  text: string;
+  /** Innermost first: the line itself, then the calls that it was inlined into. */
+  source: readonly SourceLine[];
+  isLabel: boolean;
+}
+
+/** An instruction with the innermost of its lines that lies in a cell. */
+export type Placed = Omit<Instruction, 'source'> & { place: Place | undefined };
+
+export function group(lines: readonly (Placed & Pick<ListingLine, 'change'>)[]): ListingGroup[] {
+  const groups: ListingGroup[] = [];
+  lines.forEach((line, i) => {
+    // A label belongs with what follows it.
+    const { place } = line.isLabel ? (lines.slice(i, i + 4).find((next) => !next.isLabel) ?? line) : line;
+    const last = groups.at(-1);
+    const isSameLine = last?.place?.cell === place?.cell && last?.place?.line === place?.line;
+    // An edit moves unchanged lines to another cell, and what was removed from them should still stand with them.
+    if (last && (isSameLine || last.place?.text === place?.text)) {
+      last.lines.push(line);
+      if (line.change !== 'removed') last.place = place;
+    } else {
+      groups.push({ place, lines: [line] });
+    }
+  });
+  return groups;
+}
+
+/** One new instruction renumbers the registers and labels of all the rest, which is no change worth showing. */
+function essence({ text }: Placed): string {
+  return text
+    .replace(/(%[a-z]+|\bU?[RP]|\bB|\$L__BB|\.L_x_)\d[\d_]*|\.reuse\b/g, '$1')
+    .replace(/\b_Z\w+?(_param_\d+)?\b/g, '_Z$1');
+}
+
+/** The new instructions and those that are gone, in one sequence. */
+export function changes(before: readonly Placed[], after: readonly Placed[]): (Placed & Pick<ListingLine, 'change'>)[] {
+  const parts = diffArrays(before.map(essence), after.map(essence), { maxEditLength: 2000 }) ?? [
+    { count: before.length, removed: true, added: false },
+    { count: after.length, removed: false, added: true },
+  ];
+  let [old, current] = [0, 0];
+  return parts.flatMap(({ count, added, removed }) => {
+    const lines = removed ? before.slice(old, old + count) : after.slice(current, current + count);
+    if (!added) old += count;
+    if (!removed) current += count;
+    return lines.map((line) => ({ ...line, change: added ? 'added' : removed ? 'removed' : undefined }));
+  });
+}

@@ -1,0 +1,45 @@
+import { Failure, usageError } from '../../base/failure.js';
+import { probeGpu } from '../../device/gpu/probe.js';
+import { renderAllocations, renderDevices } from './render.js';
+import { renderNote } from '../../render/note.js';
+import { counted, formatBytes } from '../../render/units.js';
+import { takeInventory } from './inventory.js';
+import type { Magic, MagicCall } from '../../session/magic.js';
+
+async function show({ notebook, cell }: MagicCall): Promise<void> {
+  const { gpu, architecture } = await notebook.device();
+  const [inventory, probe] = await Promise.all([takeInventory(notebook, cell), gpu && probeGpu()]);
+  const gpus = probe?.status === 'ok' ? probe.devices : gpu ? [gpu] : [];
+  cell.emit({ kind: 'display', data: renderDevices(gpus, gpu, architecture, inventory) });
+  cell.emit({ kind: 'display', data: renderAllocations(inventory.holdings) });
+}
+
+async function free({ notebook, cell }: MagicCall): Promise<void> {
+  const lost = (await takeInventory(notebook, cell)).holdings.filter(({ isLost }) => isLost);
+  const addresses = lost.map(({ allocation }) => String(allocation.base));
+  const ending = await (await notebook.live(cell)).call('icuda_free_allocations', addresses, cell);
+  if (ending.kind === 'interrupted') throw new Failure('Interrupted', 'the cell was interrupted');
+  const bytes = lost.reduce((sum, { allocation }) => sum + allocation.bytes, 0);
+  const text = lost.length
+    ? `Freed ${formatBytes(bytes)} in ${counted(lost.length, 'lost allocation')}.`
+    : 'No allocation is lost.';
+  cell.emit({ kind: 'display', data: renderNote(text) });
+}
+
+export const gpu: Magic = {
+  name: '%gpu',
+  operands: '[free | use N]',
+  summary: "Shows the device and the notebook's allocations.",
+  details: [
+    'An allocation is lost once no variable leads to it, as after its cell has run again. `%gpu free` frees those.',
+    '`%gpu use N` moves the notebook, with its state, to GPU number N.',
+  ],
+  async run(call) {
+    const words = call.parse().operands.join(' ');
+    const ordinal = /^use (\d+)$/.exec(words)?.[1];
+    if (words === 'free') return free(call);
+    if (words && !ordinal) throw usageError(`%gpu takes nothing, \`free\` or \`use N\`, and was given "${words}".`);
+    if (ordinal) await call.notebook.useGpu(Number(ordinal), call.cell);
+    return show(call);
+  },
+};

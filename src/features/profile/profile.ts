@@ -1,0 +1,48 @@
+// Carries out a %%profile: the cell runs as any other does, with a timeline, and then again in a copy under ncu.
+import { usageError } from '../../base/failure.js';
+import type { MagicCall } from '../../session/magic.js';
+import type { Bundle } from '../../render/bundle.js';
+import { renderCounters } from './render-counters.js';
+import { renderNote } from '../../render/note.js';
+import { renderTimeline } from './render-timeline.js';
+import { recordTimeline, timelineEnvironment } from './timeline.js';
+import { Profiler } from './ncu.js';
+
+export async function profile({ notebook, cell, code, parse }: MagicCall): Promise<void> {
+  const given = parse();
+  if (given.operands.length > 0)
+    throw usageError(`%%profile does not know what to do with "${given.operands.join(' ')}"`);
+  const show = (data: Bundle | undefined) => data && cell.emit({ kind: 'display', data });
+  const { gpu } = await notebook.device();
+  const compiled = await notebook.compile(code, cell);
+  const profiler = gpu && !given.has('timeline') ? new Profiler(notebook, cell, compiled) : undefined;
+  try {
+    await profiler?.prepare();
+    const { timeline, handlers } = recordTimeline();
+    const { environment } = notebook;
+    notebook.environment = { ...environment, ...timelineEnvironment };
+    await notebook.run(compiled, cell, { handlers }).finally(() => (notebook.environment = environment));
+
+    show(renderTimeline(timeline));
+    const work = timeline.spans.filter(({ kind }) => kind !== 'range');
+    if (!gpu) return show(renderNote(withoutGpu));
+    if (work.some(({ start }) => start === undefined)) show(renderNote(withoutCupti, 'warning'));
+    if (!work.some(({ kind }) => kind === 'kernel'))
+      return show(renderNote('The cell launched no kernel, so there are no counters to read.'));
+    const profiled = await profiler?.profile();
+    if (profiled)
+      show(
+        'kernels' in profiled
+          ? renderCounters(profiled.kernels)
+          : renderNote(profiled.sentence, 'warning', profiled.advice),
+      );
+  } finally {
+    await profiler?.dispose();
+  }
+}
+
+const withoutGpu =
+  "The timeline of streams, the roofline and ncu's counters need a GPU. The CPU device shows its own counts, and %%access shows the pattern behind them.";
+
+const withoutCupti =
+  "The timeline needs CUPTI, which is not installed or is in another tool's use. It is in the CUDA toolkit, and in conda-forge's cuda-cupti-dev.";

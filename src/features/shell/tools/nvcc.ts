@@ -1,0 +1,104 @@
+// nvcc, with its arguments changed so that the program runs on this device and reports to the notebook.
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { Device } from '../../../session/notebook.js';
+import { extraIncludeFlags, forShell, hasOption, inputFiles, optionValues } from '../../../toolchain/flags.js';
+import { runTool } from '../../../toolchain/run.js';
+import type { Toolkit } from '../../../toolchain/types.js';
+import { adaptOldCode } from '../../old-cuda/old-code.js';
+import { type Adapted, fitArchitectures } from './architectures.js';
+import { exec, type Tool } from './tool.js';
+
+const supportedBy = new WeakMap<Toolkit, number[]>();
+
+async function supportedArchitectures(toolkit: Toolkit): Promise<number[]> {
+  let known = supportedBy.get(toolkit);
+  if (!known) {
+    const { stdout } = await runTool(toolkit.nvcc, ['--list-gpu-arch']);
+    supportedBy.set(toolkit, (known = stdout.match(/\d+/g)?.map(Number) ?? []));
+  }
+  return known;
+}
+
+/** Splits off each use of an option that takes a value. */
+function take(args: readonly string[], names: string): { rest: string[]; value: string | undefined } {
+  const pattern = new RegExp(`^--?(?:${names})(?:=(.*))?$`, 's');
+  const rest: string[] = [];
+  let value: string | undefined;
+  for (let index = 0; index < args.length; index++) {
+    const match = /^-X\w+$/.test(args[index - 1] ?? '') ? null : pattern.exec(args[index] ?? '');
+    if (match) value = match[1] ?? args[++index];
+    else rest.push(args[index] ?? '');
+  }
+  return { rest, value };
+}
+
+/** Replaces the flags that were written for another toolkit or GPU. `source` is the code that they will build. */
+export async function fitFlags(flags: readonly string[], source: string, device: Device): Promise<Adapted> {
+  const { toolkit, architecture, gpu } = device;
+  const supported = await supportedArchitectures(toolkit);
+  const machine = { architecture, gpuName: gpu?.name, toolkitVersion: toolkit.version, supported };
+  const fitted = fitArchitectures(flags, machine);
+  const { notes } = fitted;
+  // NVTX is now headers alone, and only the shared runtime can be watched.
+  let args = take(fitted.args, 'cudart').rest.filter((flag) => !/^-l(?:nvToolsExt|cudart_static|cutil\w*)$/.test(flag));
+
+  const compiler = take(args, 'ccbin|compiler-bindir');
+  const name = compiler.value;
+  if (name !== undefined && !existsSync(name) && (name.includes('/') || !toolkit.tool(name))) {
+    notes.push(`${name} is not installed, so ${toolkit.hostCompiler} was used instead.`);
+    args = compiler.rest;
+  }
+  const standard = take(args, 'std');
+  const needs17 = /#\s*include\s*[<"](?:thrust\/|cub\/|cuda\/|cooperative_groups)/.test(source);
+  if (needs17 && /^c\+\+(?:03|11|14)$/.test(standard.value ?? '')) {
+    notes.push(`This toolkit's C++ libraries need C++17, which was used instead of ${standard.value}.`);
+    args = [...standard.rest, '-std=c++17'];
+  }
+  return { args, notes };
+}
+
+function readSource(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    // nvcc says what is wrong with it.
+    return '';
+  }
+}
+
+export const nvcc: Tool = async ({ args: given, cwd, device: findDevice, note }) => {
+  const device = await findDevice();
+  const { toolkit } = device;
+  const asksOnly = hasOption(given, 'V|version|h|help|list-gpu-arch|list-gpu-code|arch-ls|code-ls');
+  if (asksOnly || given.length === 0) return exec(toolkit.nvcc, ...given);
+
+  const files = inputFiles(given)
+    .filter((file) => !/\.(?:o|a|so)$/.test(file))
+    .map((file) => resolve(cwd, file));
+  const source = files.map(readSource).join('\n');
+  const folders = [
+    ...files.map(dirname),
+    ...optionValues(given, '-I', '--include-path').map((one) => resolve(cwd, one)),
+  ];
+  const old = adaptOldCode(source, folders);
+  const { args, notes } = await fitFlags(given, source, device);
+  [...notes, ...old.notes].forEach(note);
+
+  const unless = (names: string, ...defaults: string[]) => (hasOption(args, names) ? [] : defaults);
+  const libraryDirs = [...device.libraryDirs, ...toolkit.libraryDirs];
+  return exec(
+    toolkit.nvcc,
+    ...unless('ccbin|compiler-bindir', '-ccbin', toolkit.hostCompiler),
+    ...args,
+    ...old.flags,
+    // Line tables let an error name its line. Those who ask for PTX want to read it, so it gets none.
+    ...unless('G|device-debug|lineinfo|generate-line-info|ptx', '-lineinfo'),
+    ...unless('g|debug', '-Xcompiler', '-g1'),
+    ...(device.gpu ? [] : unless('compress-mode|no-compress', '--no-compress')),
+    ...extraIncludeFlags(toolkit),
+    ...['-cudart', 'shared', ...libraryDirs.map((folder) => `-L${folder}`)],
+    // An RPATH outranks LD_LIBRARY_PATH, at whose front `nvcc -run` and many scripts put the real runtime.
+    ...['-Xlinker', ['--disable-new-dtags', ...libraryDirs.map((one) => `-rpath=${one}`)].map(forShell).join(',')],
+  );
+};

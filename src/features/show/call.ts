@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { Bundle } from '../../render/bundle.js';
+import type { CellEvent } from '../../session/evaluator.js';
+import type { NativeMessage } from '../../runtime/protocol/message.js';
+import { sortArguments, type Arguments } from './arguments.js';
+import type { ArrayView } from './array.js';
+import type { Work } from './jobs.js';
+import { html } from './markup.js';
+import { show, showValue } from './show.js';
+import { table } from './table.js';
+import { valueSchema } from './value.js';
+import type { Verdict } from './verdict.js';
+
+const callSchema = z.object({
+  function: z.enum(['result', 'show', 'compare', 'image', 'plot', 'table', 'html']),
+  arguments: z.array(valueSchema),
+  deviceFailed: z.boolean(),
+});
+
+/** Carries out one call of icuda.h. Whatever draws is loaded on first use, as its libraries are slow to load. */
+export async function* perform(
+  fact: NativeMessage,
+  emit: (event: CellEvent) => void,
+  onVerdict?: (verdict: Verdict, got: ArrayView) => void,
+): Work<void> {
+  const call = callSchema.parse(fact.fields);
+  if (call.deviceFailed) return;
+  if (call.function === 'result') {
+    for (const value of call.arguments) emit({ kind: 'result', data: yield* showValue(value, { brief: true }) });
+    return;
+  }
+
+  const given: Arguments = sortArguments(call.function, call.arguments);
+  const display = (data: Bundle) =>
+    emit({ kind: 'display', data, ...(given.update === undefined ? {} : { id: `update ${given.update}` }) });
+  switch (call.function) {
+    case 'show':
+      return display(yield* show(given));
+    case 'table':
+      return display(yield* table(given));
+    case 'html':
+      return display(html(given));
+    case 'image':
+      return display(yield* (await import('./image.js')).image(given));
+    case 'plot':
+      return display(yield* (await import('./plot.js')).plot(given));
+    case 'compare': {
+      const compared = yield* (await import('./compare.js')).compare(given);
+      if (onVerdict) return onVerdict(compared.verdict, compared.got);
+      display(yield* (await import('./compare-picture.js')).drawComparison(compared, given));
+      if (compared.verdict.failure) throw compared.verdict.failure;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+// icuda::image: an array as grey or coloured pixels.
+import type { Bundle } from '../../render/bundle.js';
+import { titled } from '../../render/figure.js';
+import { caption } from '../../render/html.js';
+import { drawPixels } from '../../render/png.js';
+import { formatRoughly } from '../../render/scalar.js';
+import { counted } from '../../render/units.js';
+import { misuse, type Arguments } from './arguments.js';
+import { numericArray, type ArrayView, type Field } from './array.js';
+import { upTo } from './elements.js';
+import { summarize, type Statistics, type Work } from './jobs.js';
+import { tileNote } from './picture.js';
+import { tilingOf } from './tiling.js';
+
+const maxSide = 1024;
+const kinds: Record<number, string> = { 1: 'grey', 3: 'RGB', 4: 'RGBA' };
+
+export async function* image(given: Arguments): Work<Bundle> {
+  const array = pixelsOf(given);
+  const [height = 0, width = 0] = array.shape;
+  const factor = Math.ceil(Math.max(height, width) / maxSide);
+  const tiling = tilingOf(array.shape, [1, Math.ceil(height / factor), Math.ceil(width / factor)]);
+  const channels = yield* summarize(array, tiling, 'picture');
+
+  const statistics = channels.map((channel) => channel.statistics);
+  const colours = statistics.slice(0, 3);
+  const { range, isStretched } = given.range ? { range: given.range, isStretched: false } : rangeOf(colours);
+  const alpha = statistics[3];
+  // Kernels often leave the fourth byte unset, and nobody means to show an invisible image.
+  const isBlank = alpha !== undefined && alpha.zeros === alpha.finite;
+  const planes = channels.slice(0, isBlank ? 3 : 4).map(({ means }, c) => ({
+    values: means,
+    range: alpha && c === 3 ? rangeOf([alpha]).range : range,
+  }));
+
+  const faults = statistics.reduce((total, channel) => total + channel.nans + channel.infinities, 0);
+  const notes = [
+    isStretched && `Black is ${formatRoughly(range[0], 4)} and white is ${formatRoughly(range[1], 4)}.`,
+    colours.every((colour) => colour.zeros === height * width) && 'The values are all zero.',
+    isBlank && 'Alpha is 0 everywhere, and is ignored.',
+    faults > 0 && `Red marks ${counted(faults, 'NaN or infinite value')}.`,
+    tileNote(tiling, false),
+  ].flatMap((note) => note || []);
+  const description = `${kinds[array.fields.length]} image, ${width} wide and ${height} high`;
+  const markup = drawPixels(planes, tiling.grid[2], tiling.grid[1], description);
+  return titled(
+    {
+      'text/plain': [description, ...notes].join('\n'),
+      'text/html': markup + (notes.length ? caption(notes.join(' ')) : ''),
+    },
+    given.title,
+  );
+}
+
+/** A matrix whose fields are the channels. */
+function pixelsOf({ subjects: [subject], sizes }: Arguments): ArrayView {
+  const own = sizes.length === 0 ? numericArray('image', subject, []).shape : sizes;
+  const [height, width, channels = 1] = own;
+  if (height === undefined || width === undefined) throw misuse('image', 'needs a height and a width');
+  if (own.length > 3 || channels < 1) throw misuse('image', 'takes a height, a width and 1, 3 or 4 channels');
+
+  const array = numericArray('image', subject, [height, width * channels]);
+  const count = channels * array.fields.length;
+  if (!kinds[count]) throw misuse('image', `takes 1, 3 or 4 channels, but these pixels have ${count}`);
+  const unsigned = (field: Field): Field => (field.family === 'char' ? { ...field, family: 'uint' } : field);
+  const fields = upTo(channels).flatMap((c) =>
+    array.fields.map((field) => ({ ...unsigned(field), offset: field.offset + c * array.stride })),
+  );
+  return { ...array, shape: [height, width], stride: array.stride * channels, fields };
+}
+
+/** From black to white: 0 to 1 or 0 to 255 where the values look meant for that, and their own range otherwise. */
+function rangeOf(channels: readonly Statistics[]): { range: [number, number]; isStretched: boolean } {
+  const min = Math.min(...channels.map((channel) => channel.min));
+  const max = Math.max(...channels.map((channel) => channel.max));
+  if (min >= 0 && max <= 1 + 1e-3) return { range: [0, 1], isStretched: false };
+  if (min >= 0 && max >= 32 && max <= 255) return { range: [0, 255], isStretched: false };
+  return { range: min < max ? [min, max] : [Math.min(0, min), Math.max(0, max)], isStretched: true };
+}

@@ -1,0 +1,138 @@
+// Asks the native side to go through an array. native/display/job.h reads these words in the same order.
+import { z } from 'zod';
+import { usageError } from '../../base/failure.js';
+import type { Scalar } from '../../render/scalar.js';
+import type { NativeMessage, Reply } from '../../runtime/protocol/message.js';
+import { placeOf, signatureOf, threeSizes, type ArrayView } from './array.js';
+import { tileCount, tileSizes, type Tiling } from './tiling.js';
+
+/** A computation that yields jobs, and is resumed with their answers. */
+export type Work<Result> = AsyncGenerator<Reply, Result, NativeMessage>;
+
+const number = z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity']).transform(Number)]);
+
+const statisticsSchema = z.object({
+  /** `min`, `max`, `mean`, `deviation` and the bins are of these. */
+  finite: number,
+  zeros: number,
+  nans: number,
+  infinities: number,
+  firstNan: number.optional(),
+  firstInfinity: number.optional(),
+  min: number,
+  max: number,
+  mean: number,
+  deviation: number,
+  binStart: number,
+  binWidth: number,
+  bins: z.array(number),
+});
+
+export type Statistics = z.infer<typeof statisticsSchema>;
+
+// A position is an element's index times the number of fields, plus the field's.
+const tally = z.object({ count: number, first: z.array(number), last: number });
+const largest = z.object({ error: number, position: number });
+const differencesSchema = z.object({
+  differing: tally,
+  /** Those that differ by more than the limits allow. */
+  wrong: tally,
+  wrongZeros: number,
+  wrongNonFinite: number,
+  absolute: largest,
+  relative: largest,
+  /** In the last place. */
+  units: largest,
+});
+
+export type Differences = z.infer<typeof differencesSchema>;
+
+/** A value is wrong if it is further than absolute + relative × |want| from the wanted one. */
+export interface Limits {
+  relative: number;
+  absolute: number;
+  /** These two belong to the type in which units in the last place are counted, and are 0 for integers. */
+  epsilon: number;
+  tiniest: number;
+}
+
+function viewWords({ memory, shape, rowPitch, stride, fields }: ArrayView): Reply {
+  const [depth, rows, columns] = threeSizes(shape);
+  const geometry = [depth, rows, columns, rows * rowPitch, rowPitch, stride];
+  const parts = fields.flatMap((field) => [field.family, field.bytes, field.offset]);
+  return [memory.address, Number(memory.onDevice), ...geometry, fields.length, ...parts];
+}
+
+async function* run(job: string, arrays: readonly ArrayView[], words: Reply): Work<NativeMessage> {
+  const answer = yield [job, ...arrays.flatMap(viewWords), ...words];
+  if (!answer.fields.unreadable) return answer;
+  const suspects = arrays.filter((array) => arrays.length === 1 || array.memory.available === undefined);
+  const names = suspects.map((array) => `${signatureOf(array)} in ${placeOf(array.memory)}`);
+  throw usageError(
+    `${names.join(' or ') || 'an array'} reaches past the end of readable memory`,
+    'Sizes count elements, not bytes.',
+  );
+}
+
+// Copied, because a Buffer need not be aligned.
+const doublesOf = (payload: Buffer) => new Float64Array(new Uint8Array(payload).buffer);
+
+/** The exact fields of each of these elements. */
+export async function* read(array: ArrayView, indices: readonly number[]): Work<Scalar[][]> {
+  const runs: { first: number; count: number }[] = [];
+  const columns = threeSizes(array.shape)[2];
+  for (const index of indices) {
+    const last = runs.at(-1);
+    if (last && index === last.first + last.count && index % columns !== 0) last.count++;
+    else runs.push({ first: index, count: 1 });
+  }
+  const words = runs.flatMap(({ first, count }) => [first, count]);
+  const { fields } = yield* run('read', [array], words);
+  const { values } = z.object({ values: z.array(z.object({ text: z.string() })) }).parse(fields);
+  return indices.map((_, i) =>
+    array.fields.map(({ family, bytes }, f) => ({
+      family,
+      bytes,
+      text: values[i * array.fields.length + f]?.text ?? '',
+    })),
+  );
+}
+
+export interface Summary {
+  statistics: Statistics;
+  /** For each tile. In a picture, a mean is not finite if any of its values is not; in a line, if none is. */
+  means: Float64Array;
+  /** For a line only: each tile's least and greatest finite value, and whether it has others. */
+  envelope?: { lows: Float64Array; highs: Float64Array; broken: number[] };
+}
+
+/** One pass over every element, which gives a summary of each field. */
+export async function* summarize(array: ArrayView, tiling: Tiling, form: 'picture' | 'line'): Work<Summary[]> {
+  const answer = yield* run('summarize', [array], [...tiling.tile, form === 'line' ? 'envelopes' : 'sums']);
+  const { fields } = z.object({ fields: z.array(statisticsSchema) }).parse(answer.fields);
+  const numbers = doublesOf(answer.payload);
+  const count = tileCount(tiling);
+  const sizes = tileSizes(tiling);
+
+  return fields.map((statistics, f) => {
+    if (form === 'picture') return { statistics, means: sizes.map((size, t) => (numbers[f * count + t] ?? 0) / size) };
+    const part = (offset: number) => sizes.map((_, t) => numbers[(f * count + t) * 4 + offset] ?? 0);
+    const finite = part(1);
+    const broken = [...finite.keys()].filter((t) => finite[t] !== sizes[t]);
+    const means = part(0).map((sum, t) => sum / (finite[t] ?? 0));
+    return { statistics, means, envelope: { lows: part(2), highs: part(3), broken } };
+  });
+}
+
+/** `marks` has, for each tile, 0 where the arrays are the same, 1 where they are close and 2 where `got` is wrong. */
+export async function* findDifferences(
+  got: ArrayView,
+  want: ArrayView,
+  tiling: Tiling,
+  limits: readonly Limits[],
+): Work<{ differences: Differences; marks: Float64Array }> {
+  const reals = limits.flatMap((limit) => [limit.relative, limit.absolute, limit.epsilon, limit.tiniest]);
+  const words = reals.map((real) => new Uint8Array(Float64Array.of(real).buffer));
+  const answer = yield* run('compare', [got, want], [...tiling.tile, ...words]);
+  return { differences: differencesSchema.parse(answer.fields), marks: doublesOf(answer.payload) };
+}

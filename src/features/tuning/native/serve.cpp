@@ -1,0 +1,149 @@
+// Runs the timed code as src/tuning/run/meter.ts asks: one job for each reply, until a reply is empty.
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include "conditioner.h"
+#include "snapshot.h"
+
+namespace icuda::tuning {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Job = std::vector<std::string>;
+using native::Record;
+
+constexpr size_t mostInBatch = 2000;
+// Waiting for a device that is idle takes less than this.
+constexpr double idleWaitSeconds = 10e-6;
+
+double secondsSince(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+size_t numberIn(const std::string& word) { return strtoull(word.c_str(), nullptr, 0); }
+
+Record describeHardware() {
+  native::InternalCalls internal;
+  auto ask = [](cudaDeviceAttr attribute) {
+    int device = 0, value = 0;
+    cudaGetDevice(&device);
+    cudaDeviceGetAttribute(&value, attribute, device);
+    return value;
+  };
+  // Asking for a clock takes the driver a millisecond.
+  static const Record known =
+      Record()
+          .add("capability", 10 * ask(cudaDevAttrComputeCapabilityMajor) + ask(cudaDevAttrComputeCapabilityMinor))
+          .add("multiprocessors", ask(cudaDevAttrMultiProcessorCount))
+          .add("clockKilohertz", ask(cudaDevAttrClockRate))
+          .add("memoryKilohertz", ask(cudaDevAttrMemoryClockRate))
+          .add("busBits", ask(cudaDevAttrGlobalMemoryBusWidth));
+  return known;
+}
+
+class Server {
+ public:
+  Server(void (*call)(void*, int, int), void* code, int variant) : call_(call), code_(code), variant_(variant) {}
+
+  // The answer says whether a CUDA call failed, and holds each run's device time, wall time and margin.
+  Job perform(const Job& job) {
+    samples_.clear();
+    native::takeBusyTime();
+    Record fields;
+    if (job[0] == "before") call_(code_, variant_, before);
+    if (job[0] == "first") runFirst(numberIn(job[1]));
+    if (job[0] == "spoil") spoil(job);
+    if (job[0] == "sample") fields.add("flushed", sample(job));
+    if (job[0] == "restore") isWhole_ &= snapshot_.restore();
+    // The notebook's state is then put back by replay.
+    if (job[0] == "quit") _Exit(0);
+
+    fields.add("failed", hasFailed_).add("whole", isWhole_).add("allocated", allocatedBytes());
+    fields.add("exact", isExact_);
+    return native::Message("tuning.answer", fields).payload(samples_.data(), samples_.size() * sizeof(double)).ask();
+  }
+
+ private:
+  // Timing kernels singly agrees best with Nsight Compute, but would stop any overlap and adds to wall time.
+  void runFirst(bool goesByDevice) {
+    bool isSerial = time(first).isSerial;
+    if (!goesByDevice || !usesGpu_ || !isSerial) return;
+    static const double fromInside = conditioner_.timeEmptyKernel();
+    native::timeKernelsSingly();
+    static const double fromOutside = conditioner_.timeEmptyKernel();
+    marginPerKernel_ = std::max(0.0, fromOutside - fromInside);
+  }
+
+  native::BusyTime time(Step step) {
+    Clock::time_point start = Clock::now();
+    call_(code_, variant_, step);
+    double onHost = secondsSince(start);
+    // Not an internal call, so that the watch sees and explains a fault.
+    hasFailed_ |= cudaDeviceSynchronize() != cudaSuccess;
+    double wall = secondsSince(start);
+    hasFailed_ |= cudaPeekAtLastError() != cudaSuccess;
+
+    native::BusyTime busy = native::takeBusyTime();
+    isExact_ &= busy.isExact;
+    usesGpu_ = busy.seconds > 0;
+    bool waitedForNothing = !usesGpu_ && wall - onHost < idleWaitSeconds;
+    samples_.insert(samples_.end(), {busy.seconds, waitedForNothing ? onHost : wall, busy.kernels * marginPerKernel_});
+    return busy;
+  }
+
+  // Microseconds to go on for, bytes that may be allocated, and whether to be cold and fresh.
+  bool sample(const Job& job) {
+    bool isCold = numberIn(job[3]), isFresh = numberIn(job[4]);
+    Clock::time_point start = Clock::now();
+    do {
+      if (isFresh) isWhole_ &= snapshot_.restore();
+      if (isCold && !conditioner_.flushCache()) return false;
+      if (usesGpu_) conditioner_.primeTimer();
+      time(again);
+    } while (!hasFailed_ && secondsSince(start) * 1e6 < numberIn(job[1]) && samples_.size() < 3 * mostInBatch &&
+             allocatedBytes() <= numberIn(job[2]));
+    return true;
+  }
+
+  // An address, the bytes from row to row, the bytes in a row, and the rows. All ones are a NaN in every float type.
+  void spoil(const Job& job) {
+    native::InternalCalls internal;
+    void* address = reinterpret_cast<void*>(numberIn(job[1]));
+    size_t pitch = numberIn(job[2]), width = numberIn(job[3]), rows = numberIn(job[4]);
+    if (pitch == width)
+      cudaMemset(address, 0xff, width * rows);
+    else
+      cudaMemset2D(address, pitch, 0xff, width, rows);
+    cudaDeviceSynchronize();
+  }
+
+  void (*call_)(void*, int, int);
+  void* code_;
+  int variant_;
+  Snapshot snapshot_;
+  Conditioner conditioner_;
+  std::vector<double> samples_;
+  // How much longer a kernel seems when it is timed singly.
+  double marginPerKernel_ = 0;
+  bool hasFailed_ = false, isWhole_ = true, isExact_ = true, usesGpu_ = false;
+};
+
+}  // namespace
+
+void serveThrough(void (*call)(void* code, int variant, int step), void* code) {
+  Job choice = native::Message("tuning.begin").ask();
+  // With nobody to ask, as when a fault is run again to find its line, the first variant runs once.
+  if (choice.empty()) return Named::take(), call(code, 0, again);
+
+  // An error that an earlier cell or variant left would pass for this one's.
+  cudaGetLastError();
+  Server server(call, code, numberIn(choice[0]));
+  for (Job job = {"start"}; !job.empty();) job = server.perform(job);
+  cudaGetLastError();
+}
+
+void report(double bytes, double flops) {
+  native::Message("tuning.amounts", describeHardware().add("bytes", bytes).add("flops", flops)).send();
+}
+
+}  // namespace icuda::tuning

@@ -1,0 +1,108 @@
+// Builds a sweep's variants side by side. Those with the same device code go into one library.
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { Failure } from '../../../base/failure.js';
+import type { CellRequest } from '../../../session/evaluator.js';
+import type { Compiled, Notebook } from '../../../session/notebook.js';
+import { harnessFor, type Extras } from '../source/harness.js';
+import type { TimedCell } from '../source/timed-cell.js';
+import type { Space } from '../space.js';
+
+export interface Runnable {
+  compiled: Compiled;
+  /** Which of the build's variants. */
+  index: number;
+}
+
+/** Each holds a copy of the cell's statements. */
+const mostInBuild = 128;
+
+export class Builds {
+  /** How many have been started. */
+  count = 0;
+  private readonly groups = new Map<number, number[]>();
+  private readonly started = new Map<string, Promise<Compiled | Failure>>();
+  private readonly waiting: (() => void)[] = [];
+  private free = availableParallelism();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly notebook: Notebook,
+    private readonly cell: CellRequest,
+    private readonly source: { timed: TimedCell; space: Space; extras: Extras },
+    points: readonly number[],
+  ) {
+    // Every build that is under way listens for the interrupt.
+    setMaxListeners(0, cell.signal);
+    const { timed, space } = source;
+    const matters = space.parameters.map(({ name }) => !timed.isHostOnly(name));
+    const open = new Map<string, number[]>();
+    for (const point of points) {
+      const key = space
+        .choicesAt(point)
+        .filter((_, i) => matters[i])
+        .join();
+      let group = open.get(key);
+      if (!group || group.length === mostInBuild) open.set(key, (group = []));
+      group.push(point);
+      this.groups.set(point, group);
+    }
+  }
+
+  /** The build, or its CompileError. Builds start in the order in which they are first asked for. */
+  async get(point: number): Promise<Runnable | Failure> {
+    let group = this.groups.get(point) ?? [point];
+    let built = await this.build(group);
+    if (built instanceof Failure && group.length > 1 && this.mayBeOneVariants(built)) {
+      built = await this.build((group = [point]));
+    }
+    return built instanceof Failure ? built : { compiled: built, index: group.indexOf(point) };
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  /** An error in a definition, or one from ptxas, is the whole group's. */
+  private mayBeOneVariants({ place }: Failure): boolean {
+    return place?.cell === this.cell.count && (place.line === 1 || this.source.timed.isRepeated(place.line));
+  }
+
+  private build(points: readonly number[]): Promise<Compiled | Failure> {
+    const key = points.join();
+    let build = this.started.get(key);
+    if (!build) this.started.set(key, (build = this.inTurn(() => this.compile(points))));
+    return build;
+  }
+
+  private async compile(points: readonly number[]): Promise<Compiled | Failure> {
+    const { timed, space, extras } = this.source;
+    const signal = AbortSignal.any([this.cell.signal, this.stopping.signal]);
+    signal.throwIfAborted();
+    this.count++;
+    try {
+      const { code, preludes } = await harnessFor(
+        timed,
+        points.map((point) => space.variantAt(point)),
+        extras,
+      );
+      // Every variant would repeat the same warnings.
+      return await this.notebook.compile(code, { ...this.cell, signal, emit() {} }, { preludes });
+    } catch (error) {
+      if (error instanceof Failure && error.name === 'CompileError') return error;
+      throw error;
+    }
+  }
+
+  private async inTurn<T>(job: () => Promise<T>): Promise<T> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    try {
+      return await job();
+    } finally {
+      const next = this.waiting.shift();
+      if (next) next();
+      else this.free++;
+    }
+  }
+}

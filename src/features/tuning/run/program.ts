@@ -1,0 +1,70 @@
+// Times a program. Each run has a new process, since `main` may count on starting afresh.
+import { activity, type CpuActivity } from '../../../runtime/protocol/cpu-device.js';
+import type { CellRequest } from '../../../session/evaluator.js';
+import type { Compiled, Notebook } from '../../../session/notebook.js';
+import type { MessageHandlers } from '../../../runtime/protocol/message.js';
+import { busySeconds, recordTimeline, timelineEnvironment } from '../../profile/timeline.js';
+import { Sampler, type StoppingRule } from '../sampler.js';
+import { peaksOf, type Amounts, type Sample } from '../timing.js';
+import { amountsIn, hardware } from './facts.js';
+import type { Measurement } from './meter.js';
+import { throttlingOf } from './throttling.js';
+
+/** Only the first run shows its output, asks for input and writes files. It is the warm-up. */
+export async function measureProgram(
+  notebook: Notebook,
+  cell: CellRequest,
+  compiled: Compiled,
+  rule: StoppingRule,
+): Promise<Measurement> {
+  const { gpu } = await notebook.device();
+  const throttling = await throttlingOf(notebook);
+  const typed: (string | null)[] = [];
+  let [amounts, peaks]: [Amounts, Amounts] = [{}, {}];
+  let counted: CpuActivity | undefined;
+
+  const handlers: MessageHandlers = {
+    'cpu.activity': ({ fields }) => void (counted = activity.parse(fields)),
+    'tuning.amounts': ({ fields }) => {
+      [amounts, peaks] = [amountsIn(fields), gpu ? peaksOf(hardware.parse(fields)) : {}];
+      return undefined;
+    },
+  };
+
+  async function runAgain(): Promise<Sample> {
+    const answers = [...typed];
+    const quiet = { ...cell, emit() {}, input: () => Promise.resolve(answers.shift() ?? null) };
+    const { timeline, handlers: recording } = recordTimeline();
+    const { ICUDA_TIMELINE } = timelineEnvironment;
+    const fork = await notebook.fork(quiet, { empty: true, environment: { ICUDA_TIMELINE } });
+    try {
+      // A call that does nothing waits until the process has its device context, which is no part of `main`.
+      await fork.call('icuda_enter', [''], quiet);
+      const { failure, seconds } = await fork.run(compiled, quiet, {
+        handlers: { ...handlers, ...recording },
+        quiet: true,
+      });
+      if (failure) throw failure;
+      const work = timeline.spans.filter(({ kind }) => kind !== 'range');
+      return { device: busySeconds(work) + timeline.omittedSeconds, wall: seconds };
+    } finally {
+      fork.kill();
+    }
+  }
+
+  const ask = async (prompt: string) => {
+    typed.push((await cell.input?.(prompt)) ?? null);
+    return typed.at(-1) ?? null;
+  };
+  await notebook.run(compiled, { ...cell, input: cell.input && ask }, { handlers, quiet: true });
+  const sampler = new Sampler(rule);
+  while (sampler.nextBatch() !== undefined) {
+    const started = performance.now();
+    const sample = await runAgain();
+    sampler.add([sample], (performance.now() - started) / 1000, await throttling());
+  }
+  const remarks = [
+    'Each run is a new process. Wall time is that of main, and device time that of all its kernels and copies.',
+  ];
+  return { ...sampler.result(), amounts, peaks, activity: counted, remarks };
+}

@@ -1,0 +1,74 @@
+// Writes the fragment that offers a cell's statements to native/serve.cpp, once for each variant of a build.
+// It is a single statement, so that lambdas and launches mean what they do in any cell. `#line` keeps the user's
+// lines where they were, and blames ours on the magic's.
+import { lineOf, spanText } from '../../../language/syntax/cell.js';
+import { isDefinition, namespacePrefix, type Item } from '../../../language/syntax/item.js';
+import type { ParsedCell } from '../../../language/syntax/parse.js';
+import type { Variant } from '../space.js';
+import { redefined } from './overrides.js';
+import type { Reach } from './reach.js';
+import { namesIn, type TimedCell } from './timed-cell.js';
+
+/** C++ from the magic's line. */
+export interface Extras {
+  check?: string;
+  bytes?: string;
+  flops?: string;
+}
+
+export interface Source {
+  code: string;
+  preludes: readonly string[];
+}
+
+export const onMagicLine = (...lines: string[]) => lines.flatMap((line) => ['#line 1', line]);
+
+export const keepVariables = ({ variables }: Reach) =>
+  variables.map((name) => `::icuda::tuning::keep(${name});`).join(' ');
+
+function report({ bytes, flops }: Extras): string {
+  const amount = (text: string | undefined) => (text === undefined ? '-1' : `double(${text})`);
+  return bytes === undefined && flops === undefined
+    ? ''
+    : `::icuda::tuning::report(${amount(bytes)}, ${amount(flops)});`;
+}
+
+/** The variants must differ only in parameters that `cell` calls host-only. */
+export async function harnessFor(cell: TimedCell, variants: readonly Variant[], extras: Extras): Promise<Source> {
+  const reading = await cell.readWith(variants[0] ?? {});
+  const declared = reading.locals.flatMap((item) => (item.kind === 'variable' ? item.names : []));
+  const check = extras.check === undefined ? '' : `::icuda::compare(${extras.check});`;
+  const own = [...declared, ...reading.locals.filter(isDefinition).flatMap(({ names }) => [...names.keys()])];
+  const earlyCheck = namesIn(check).some((name) => own.includes(name)) ? '' : check;
+  const symbols = reading.symbols.flatMap(({ definition: { names, context } }) =>
+    [...names.keys()].map((name) => `::icuda::tuning::keepSymbol(::${namespacePrefix(context)}${name});`),
+  );
+
+  const cases = variants.flatMap((variant, index) => [
+    ...onMagicLine(`if (icuda_variant == ${index}) {`, ...cell.localLines(variant)),
+    ...onMagicLine(`if (icuda_step == ::icuda::tuning::before) { ${earlyCheck} return; } {`),
+    ...reading.locals.flatMap((item) => [`#line ${lineOf(item.span)}`, itemText(item, variant)]),
+    ...onMagicLine(
+      declared.map((name) => `::icuda::tuning::use(${name});`).join(' '),
+      `if (icuda_step == ::icuda::tuning::first) { ${report(extras)} ${check} } } }`,
+    ),
+  ]);
+  const opening = `{ ${keepVariables(reading)} ${symbols.join(' ')} ::icuda::tuning::serve([&](int icuda_variant, int icuda_step) {`;
+  return { code: [opening, ...cases, ...onMagicLine('}); }')].join('\n'), preludes: reading.preludes };
+}
+
+function itemText(item: Item, variant: Variant): string {
+  const text = spanText(item.span, item.edits);
+  if (item.kind === 'statement') return item.isShown ? `(${text}), ::icuda::tuning::Used{};` : `${text};`;
+  if (!isDefinition(item)) return `${text};`;
+  return `[[maybe_unused]] ${Object.keys(variant).some((name) => item.names.has(name)) ? redefined(item, variant) : text};`;
+}
+
+/** The program, reporting its amounts as `main` ends, where they can name its variables. */
+export function reportingProgram({ source, items }: ParsedCell, extras: Extras): string {
+  const main = items.find((item) => item.kind === 'function' && item.names.has('main'));
+  const { tokens = [] } = main ?? {};
+  const last = tokens.findLastIndex(({ text }, i) => i < tokens.length - 2 && [';', '{', '}'].includes(text)) + 1;
+  const at = (tokens[last]?.text === 'return' ? tokens[last] : tokens.at(-1))?.start ?? source.text.length;
+  return source.text.slice(0, at) + report(extras) + source.text.slice(at);
+}

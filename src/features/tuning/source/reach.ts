@@ -1,0 +1,110 @@
+// Works out how far a cell's constants and a sweep's parameters reach: into definitions, or only into statements.
+import { define } from '../../../language/scope/define.js';
+import { closure, entriesNamedBy } from '../../../language/scope/reach.js';
+import { isGlobal, type Entry, type Scope } from '../../../language/scope/scope.js';
+import { spanText } from '../../../language/syntax/cell.js';
+import { isDefinition, type Code, type Item } from '../../../language/syntax/item.js';
+import type { ParsedCell } from '../../../language/syntax/parse.js';
+import { tokenize } from '../../../language/syntax/tokens.js';
+
+export interface Reach {
+  /** With the cell's definitions. */
+  scope: Scope;
+  /** What is timed: statements, variables, and the constants that only those use. */
+  locals: readonly Item[];
+  /** The definitions that the timed code needs or the cell makes, less those among `locals`. */
+  definitions: readonly Entry[];
+  /** The host variables and the `__device__` variables that it can change by name. */
+  variables: readonly string[];
+  symbols: readonly Entry[];
+}
+
+export const uses = ({ mentions, qualified, macros, tested }: Code, name: string) =>
+  mentions.has(name) || qualified.has(name) || macros.has(name) || tested.has(name);
+
+export const isPlainConstant = (entry: Entry) =>
+  entry.definition.kind === 'constant' && isGlobal(entry) && !entry.definition.template;
+
+/** `further` are names that the parameters' values may bring in. */
+export function reachOf(
+  before: Scope,
+  cell: ParsedCell,
+  parameters: readonly string[],
+  further: readonly string[],
+): Reach {
+  const { scope, fresh } = define(before, cell);
+  const isParameter = (entry: Entry) =>
+    isPlainConstant(entry) && parameters.some((name) => entry.definition.names.has(name));
+  const constants = fresh.filter(isPlainConstant);
+  const statements = cell.items.filter((item) => !isDefinition(item));
+
+  const named = [...statements, ...constants.map(({ definition }) => definition)].flatMap((code) =>
+    entriesNamedBy(scope, code),
+  );
+  const roots = [...named, ...further.flatMap((name) => scope.named(name)), ...fresh].filter(
+    (entry) => !constants.includes(entry) && !isParameter(entry),
+  );
+  let reached = closure(scope, roots);
+  // Constants that one declaration makes cannot be parted.
+  const siblings = () =>
+    constants.filter(
+      (entry) =>
+        !reached.has(entry) &&
+        constants.some((other) => reached.has(other) && other.definition.span.start === entry.definition.span.start),
+    );
+  for (let more = siblings(); more.length; more = siblings()) reached = closure(scope, [...reached, ...more]);
+
+  const local = new Set<Item>(constants.filter((entry) => !reached.has(entry)).map(({ definition }) => definition));
+  const locals = cell.items.filter((item) => !isDefinition(item) || local.has(item));
+  const definitions = [...reached];
+  const mentioned = new Set([
+    ...further,
+    ...locals.flatMap(({ mentions }) => [...mentions]),
+    ...definitions.flatMap(({ values }) => [...values]),
+  ]);
+  return {
+    scope,
+    locals,
+    definitions,
+    variables: [...mentioned].filter((name) => scope.state.variables.has(name) && !parameters.includes(name)),
+    symbols: definitions.filter(({ definition: { kind, template, context, tokens } }) => {
+      const isShared = tokens.some(({ text }) => text === '__shared__');
+      return kind === 'device-variable' && !template && !context.guard && !isShared;
+    }),
+  };
+}
+
+/** The names in these items that may decide which device code there is. Too many only costs builds. */
+export function namesInDeviceCode(items: readonly Item[]): Set<string> {
+  // As written, since a parameter may be a macro. A macro's body counts as its initialiser.
+  const texts = items.flatMap(({ span, macros }) => [
+    ...[...tokenize(spanText(span)).map(({ text }) => text), ';'],
+    ...[...macros.values()].flatMap(({ name, body }) => [name, '=', ...body.map(({ text }) => text), ';']),
+  ]);
+  const hidesArguments = items.some(({ macros }) =>
+    [...macros.values()].some(
+      ({ parameters, body }) => parameters && body.some(({ text }) => text === '<' || text === '##'),
+    ),
+  );
+  if (hidesArguments || texts.includes('__device__')) return new Set(texts);
+
+  const found = new Set(texts.flatMap((text, i) => (text === '<' ? templateArguments(texts, i) : [])));
+  const initializer = (at: number) => texts.slice(at + 2, texts.indexOf(';', at));
+  for (let size = -1; size !== found.size;) {
+    size = found.size;
+    texts.forEach((text, i) => {
+      if (texts[i + 1] === '=' && found.has(text)) for (const part of initializer(i)) found.add(part);
+    });
+  }
+  return found;
+}
+
+/** Empty if the `<` is never closed, and so compares. */
+function templateArguments(texts: readonly string[], open: number): string[] {
+  for (let [i, depth] = [open + 1, 0]; i < texts.length && depth >= 0 && texts[i] !== ';'; i++) {
+    depth += Number(texts[i] === '(') - Number(texts[i] === ')');
+    if (depth === 0 && texts[i] === '<<<') break;
+    if (depth === 0 && texts[i] === '>') return texts.slice(open + 1, i);
+  }
+  return [];
+}

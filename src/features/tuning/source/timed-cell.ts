@@ -1,0 +1,222 @@
+// Reads the body of a %%timeit or %%tune, and decides how each parameter gets its value there.
+import { define } from '../../../language/scope/define.js';
+import { codeDigest, type Scope } from '../../../language/scope/scope.js';
+import { digest, lineOf, spanText, type Span } from '../../../language/syntax/cell.js';
+import { isDefinition, type Definition } from '../../../language/syntax/item.js';
+import { parseDirective, type Directive } from '../../../language/syntax/macros.js';
+import type { ParsedCell } from '../../../language/syntax/parse.js';
+import { tokenize } from '../../../language/syntax/tokens.js';
+import type { CellRequest } from '../../../session/evaluator.js';
+import type { Notebook } from '../../../session/notebook.js';
+import { isNumber, type Parameter, type Variant } from '../space.js';
+import { asConstant, asMacro, definitionOf, redefined } from './overrides.js';
+import { namesInDeviceCode, reachOf, uses, type Reach } from './reach.js';
+
+interface Reader {
+  scope: Scope;
+  parse(code: string, scope: Scope): Promise<ParsedCell>;
+}
+
+/**
+ * A name keeps the form that it has. A new one is a constant, unless only a macro will do. An inner macro is kept
+ * from the cell's definitions, where a template has a parameter of its name.
+ */
+type Form = 'macro' | 'inner macro' | 'constant' | Definition;
+
+/** The cell under one set of values. */
+export interface Reading extends Reach {
+  /** The definitions to compile it under. */
+  preludes: string[];
+}
+
+export const namesIn = (text: string) => tokenize(text).flatMap(({ kind, text }) => (kind === 'name' ? text : []));
+
+const isMacro = (form: Form | undefined) => form === 'macro' || form === 'inner macro';
+
+const directivesIn = ({ cell, start, end }: Span) =>
+  tokenize(cell.text, start, end).flatMap((token) => (token.kind === 'directive' ? parseDirective(cell, token) : []));
+
+/** A `#pragma unroll` does not count: it takes a constant. */
+const namesTestedBy = (directives: readonly Directive[]) =>
+  directives.filter(({ name }) => /^(el)?if/.test(name)).flatMap(({ operands }) => operands.map(({ text }) => text));
+
+export class TimedCell {
+  private constructor(
+    private readonly reader: Reader,
+    /** Without its own `#define`s of the parameters. */
+    private readonly code: string,
+    readonly parameters: readonly Parameter[],
+    private readonly forms: ReadonlyMap<string, Form>,
+    /** Under each parameter's first value. */
+    readonly reach: Reach,
+    /** The parameters that reach definitions. The others can take several values in one build. */
+    private readonly global: ReadonlySet<string>,
+    private readonly inDeviceCode: ReadonlySet<string>,
+  ) {}
+
+  static async read(
+    notebook: Notebook,
+    cell: CellRequest,
+    parsed: ParsedCell,
+    parameters: readonly Parameter[],
+  ): Promise<TimedCell> {
+    const reader: Reader = { scope: notebook.scope, parse: (text, scope) => notebook.parse(text, cell, scope) };
+    const { source } = parsed;
+    const names = parameters.map(({ name }) => name);
+    const directives = directivesIn({ cell: source, start: 0, end: source.text.length });
+    const own = directives.filter(
+      ({ name, operands }) => /^(define|undef)$/.test(name) && names.includes(operands[0]?.text ?? ''),
+    );
+    const code = without(
+      source.text,
+      own.map(({ span }) => span),
+    );
+    const tested = namesTestedBy(directives);
+
+    const { scope } = define(reader.scope, parsed);
+    const isTested = (name: string) =>
+      tested.includes(name) ||
+      scope.state.entries.some(
+        ({ definition }) => definition.tested.has(name) && namesTestedBy(directivesIn(definition.span)).includes(name),
+      );
+    const inTemplates = parsed.items.filter(isDefinition).flatMap(({ template }) => namesIn(template));
+    const formOf = ({ name, values }: Parameter): Form => {
+      if (scope.macros.has(name)) return 'macro';
+      const macro = inTemplates.includes(name) ? 'inner macro' : 'macro';
+      return definitionOf(scope, name) ?? (values.every(isNumber) && !isTested(name) ? 'constant' : macro);
+    };
+    const forms = new Map(parameters.map((parameter) => [parameter.name, formOf(parameter)]));
+
+    const first = Object.fromEntries(parameters.map(({ name, values: [value = ''] }) => [name, value]));
+    const reach = await readUnder(reader, code, parameters, introductions(forms, first));
+    // An #if may hide what the other parameters reach.
+    const isBranched = names.some((name) => tested.includes(name));
+    const global = names.filter(
+      (name) => forms.get(name) !== 'inner macro' && (isBranched || reachesDefinitions(reach, name)),
+    );
+    const inDeviceCode = namesInDeviceCode(reach.locals);
+    for (const { name, values } of parameters) if (!values.every(isNumber)) inDeviceCode.add(name);
+    return new TimedCell(reader, code, parameters, forms, reach, new Set(global), inDeviceCode);
+  }
+
+  get isEmpty(): boolean {
+    return this.reach.locals.every(isDefinition);
+  }
+
+  /** The parameters that can make no difference. */
+  get unused(): string[] {
+    const isUsed = (name: string) => this.global.has(name) || this.reach.locals.some((item) => uses(item, name));
+    return this.parameters.map(({ name }) => name).filter((name) => !isUsed(name));
+  }
+
+  /** Changes with the cell, and with every definition that it reaches. */
+  get digest(): string {
+    const codes = [...this.reach.locals, ...this.reach.definitions.map(({ definition }) => definition)];
+    const written = this.reach.locals.map(({ span }) => spanText(span));
+    return digest(
+      ...written,
+      ...codes.map(codeDigest).sort(),
+      ...this.reach.scope.state.headers.map(({ name }) => name),
+    );
+  }
+
+  /** Whether variants that differ only in this parameter have the same device code, and can share a build. */
+  isHostOnly(name: string): boolean {
+    return !this.global.has(name) && !this.inDeviceCode.has(name);
+  }
+
+  /** Whether this line of the cell is compiled once for each variant. */
+  isRepeated(line: number): boolean {
+    return this.reach.locals.some(({ span }) => lineOf(span) <= line && line <= lineOf({ ...span, start: span.end }));
+  }
+
+  async readWith(variant: Variant): Promise<Reading> {
+    const global = this.part(variant, true);
+    const before = introductions(this.forms, global);
+    const reach = await readUnder(this.reader, this.code, this.parameters, introductions(this.forms, variant));
+    const definitions = without(
+      this.code,
+      reach.locals.filter(isDefinition).map(({ span }) => span),
+    );
+    return {
+      ...reach,
+      preludes: [before, definitions, redefinitions(this.forms, global).join('\n')].filter((text) => text.trim()),
+    };
+  }
+
+  /** The lines that give the other parameters their values, within a block. */
+  localLines(variant: Variant): string[] {
+    const local = this.part(variant, false);
+    const constants = Object.entries(local).flatMap(([name, value]) =>
+      this.forms.get(name) === 'constant' ? asConstant(name, value) : [],
+    );
+    const macros = Object.entries(local).flatMap(([name, value]) =>
+      isMacro(this.forms.get(name)) ? [`#undef ${name}`, asMacro(name, value)] : [],
+    );
+    // The cell's own constants are among its locals, and are given their values there.
+    const isOwn = ([name]: [string, string]) =>
+      this.reach.locals.some((item) => isDefinition(item) && item.names.has(name));
+    const others = redefinitions(this.forms, Object.fromEntries(Object.entries(local).filter((pair) => !isOwn(pair))));
+    return [
+      ...macros,
+      ...[...constants, ...others].map(
+        (line) => `[[maybe_unused]] ${line.replace(/\b(inline|__device__|__constant__) /g, '')}`,
+      ),
+    ];
+  }
+
+  /** What to put in a cell to make these values the notebook's. */
+  linesToPaste(variant: Variant): string[] {
+    const forms = new Map([...this.forms].map(([name, form]) => [name, isMacro(form) ? 'macro' : form] as const));
+    return [...introductions(forms, variant).split('\n'), ...redefinitions(this.forms, variant)].filter(Boolean);
+  }
+
+  private part(variant: Variant, isGlobal: boolean): Variant {
+    return Object.fromEntries(Object.entries(variant).filter(([name]) => this.global.has(name) === isGlobal));
+  }
+}
+
+/** These stand before the cell's definitions, which could not be read without them. */
+function introductions(forms: ReadonlyMap<string, Form>, variant: Variant): string {
+  return Object.entries(variant)
+    .flatMap(([name, value]) => {
+      const form = forms.get(name);
+      return form === 'macro' ? asMacro(name, value) : form === 'constant' ? asConstant(name, value) : [];
+    })
+    .join('\n');
+}
+
+/** These stand after the cell's definitions, some of which they may replace. */
+function redefinitions(forms: ReadonlyMap<string, Form>, variant: Variant): string[] {
+  const definitions = new Set(Object.keys(variant).map((name) => forms.get(name)));
+  return [...definitions].flatMap((form) => (typeof form === 'object' ? redefined(form, variant) : []));
+}
+
+async function readUnder(
+  reader: Reader,
+  code: string,
+  parameters: readonly Parameter[],
+  before: string,
+): Promise<Reach> {
+  const scope = before ? define(reader.scope, await reader.parse(before, reader.scope)).scope : reader.scope;
+  const further = parameters.flatMap(({ values }) => values.filter((value) => !isNumber(value)).flatMap(namesIn));
+  return reachOf(
+    scope,
+    await reader.parse(code, scope),
+    parameters.map(({ name }) => name),
+    further,
+  );
+}
+
+function reachesDefinitions({ definitions, scope }: Reach, name: string): boolean {
+  return (
+    definitions.some(({ definition }) => uses(definition, name) || definition.names.has(name)) ||
+    scope.state.headers.some(({ macros }) => macros.has(name))
+  );
+}
+
+/** Every line keeps its number. */
+function without(text: string, spans: readonly Span[]): string {
+  const edits = spans.map(({ start, end }) => ({ start, end, text: '' }));
+  return spanText({ cell: { file: '', text }, start: 0, end: text.length }, edits);
+}

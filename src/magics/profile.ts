@@ -1,9 +1,0 @@
-import type { Magic } from './magic.js';
-
-export const profile: Magic = {
-  name: '%%profile',
-  summary: 'Runs the cell, draws its timeline, and says what bounds each kernel.',
-  details: ['The counters come from Nsight Compute (ncu), which runs the cell once more in a copy of the notebook.'],
-  flags: [{ name: 'timeline', help: 'draws only the timeline, and does not start ncu' }],
-  run: async (call) => (await import('../tuning/run/profile.js')).profile(call),
-};

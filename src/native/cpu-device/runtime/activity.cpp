@@ -1,0 +1,80 @@
+#include "activity.h"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "../checks/sanitizer.h"
+#include "../executor/limits.h"
+#include "call.h"
+
+namespace icuda::cpu::activity {
+namespace {
+
+struct Row {
+  const char* name;
+  u64 calls = 0, bytes = 0, threads = 0;
+  double seconds = 0;
+  // For a kernel: its latest launch.
+  std::optional<Launch> launch;
+  bool gridVaried = false, blockVaried = false;
+  int blocksPerMultiprocessor = 0;
+  Counts counts;
+};
+
+std::vector<Row>& rows() {
+  static auto& instance = *new std::vector<Row>;
+  return instance;
+}
+
+Row& addCall(const char* name, double seconds) {
+  auto row = std::find_if(rows().begin(), rows().end(), [&](const Row& other) { return !strcmp(other.name, name); });
+  Row& found = row == rows().end() ? rows().emplace_back(Row{name}) : *row;
+  found.calls++;
+  found.seconds += seconds;
+  return found;
+}
+
+native::Record describe(const Row& row) {
+  native::Record fields;
+  fields.add("name", row.name).add("calls", row.calls).add("seconds", row.seconds);
+  if (!row.launch) return fields.add("bytes", row.bytes);
+  const Launch& launch = *row.launch;
+  int warps = (launch.threadsPerBlock() + kLanes - 1) / kLanes * row.blocksPerMultiprocessor;
+  fields.add("grid", std::vector<double>(launch.grid, launch.grid + 3)).add("gridVaried", row.gridVaried);
+  fields.add("block", std::vector<double>(launch.block, launch.block + 3)).add("blockVaried", row.blockVaried);
+  fields.add("threads", row.threads).add("registers", launch.kernel->registers);
+  fields.add("sharedBytes", launch.kernel->staticSharedBytes + launch.dynamicSharedBytes);
+  fields.add("occupancy", double(warps) * kLanes / limits::kThreadsPerMultiprocessor);
+  return fields.add("counts", row.counts.record());
+}
+
+}  // namespace
+
+void launched(const Launch& launch, const Counts& counts, int blocksPerMultiprocessor, double seconds) {
+  if (native::InternalCalls::active()) return;
+  Row& row = addCall(launch.kernel->signature.c_str(), seconds);
+  row.gridVaried |= row.launch && memcmp(row.launch->grid, launch.grid, sizeof launch.grid);
+  row.blockVaried |= row.launch && memcmp(row.launch->block, launch.block, sizeof launch.block);
+  row.launch = launch;
+  row.threads += launch.blockCount() * launch.threadsPerBlock();
+  row.blocksPerMultiprocessor = blocksPerMultiprocessor;
+  row.counts += counts;
+}
+
+void did(const char* what, u64 bytes, double seconds) {
+  if (!native::InternalCalls::active()) addCall(what, seconds).bytes += bytes;
+}
+
+ICUDA_API void icuda_device_end_cell() {
+  std::lock_guard lock(device().mutex);
+  flushDeviceOutput();
+  Sanitizer::instance().cellEnded();
+  if (rows().empty()) return;
+  std::vector<native::Record> records;
+  for (const Row& row : rows()) records.push_back(describe(row));
+  rows().clear();
+  native::Message("cpu.activity", native::Record().add("rows", records)).send();
+}
+
+}  // namespace icuda::cpu::activity

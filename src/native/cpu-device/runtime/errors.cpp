@@ -1,0 +1,53 @@
+#include <dlfcn.h>
+
+#include "../executor/launch.h"
+#include "call.h"
+
+namespace icuda::cpu {
+namespace {
+
+thread_local cudaError_t lastError = cudaSuccess;
+
+// The real runtime knows every name and sentence, and needs no driver to say them.
+const char* describe(const char* function, cudaError_t error) {
+  static void* real = dlopen(ICUDA_REAL_RUNTIME, RTLD_LAZY | RTLD_LOCAL | RTLD_DEEPBIND);
+  void* symbol = real ? dlsym(real, function) : nullptr;
+  return symbol ? reinterpret_cast<const char* (*)(cudaError_t)>(symbol)(error) : "unrecognized error code";
+}
+
+}  // namespace
+
+DeviceState& device() {
+  static DeviceState& state = *new DeviceState;
+  return state;
+}
+
+cudaError_t remember(cudaError_t error) {
+  if (error != cudaSuccess && error != cudaErrorNotReady) lastError = error;
+  return error;
+}
+
+cudaError_t synchronize() {
+  flushDeviceOutput();
+  return device().stickyFault = device().pendingFault;
+}
+
+cudaError_t unsupported(const std::string& what) {
+  native::Message("cpu.unsupported", native::Record().add("what", what.c_str())).withStack().ask();
+  return cudaErrorNotSupported;
+}
+
+extern "C" void icuda_missing_function(const char* name) { unsupported(name); }
+
+ICUDA_API cudaError_t cudaPeekAtLastError() { return lastError; }
+
+ICUDA_API cudaError_t cudaGetLastError() {
+  cudaError_t error = lastError;
+  lastError = cudaSuccess;
+  return error;
+}
+
+ICUDA_API const char* cudaGetErrorName(cudaError_t error) { return describe("cudaGetErrorName", error); }
+ICUDA_API const char* cudaGetErrorString(cudaError_t error) { return describe("cudaGetErrorString", error); }
+
+}  // namespace icuda::cpu

@@ -1,0 +1,197 @@
+#include "cell.h"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "allocations.h"
+#include "clocks.h"
+#include "crash.h"
+#include "guards.h"
+#include "launches.h"
+#include "overhear.h"
+#include "properties.h"
+#include "timeline.h"
+#include "timing.h"
+
+namespace icuda::watch::cell {
+namespace {
+
+// The process that opened the cell: a child of fork() is not part of it.
+std::atomic<pid_t> owner{0};
+std::atomic<bool> worker{false}, usedDevice{false}, hasContext{false};
+
+struct Failures {
+  std::set<int> described;
+  std::map<std::pair<const char*, int>, uint64_t> counts;
+};
+
+// Statuses that answer a question, and the one that static destructors get once the runtime has gone.
+bool isFailure(int status) {
+  return status != cudaSuccess && status != cudaErrorNotReady && status != cudaErrorCudartUnloading;
+}
+
+std::string hexWords(const Word* words, int count) {
+  std::string text;
+  for (int i = 0; i < count; i++) {
+    char digits[20];
+    snprintf(digits, sizeof digits, i ? " %zx" : "%zx", words[i]);
+    text += digits;
+  }
+  return text;
+}
+
+// The first failure with each status is described, and the rest only counted. `call` is null for the cell's last wait.
+void failed(const Call* call, int status) {
+  const char* name = call ? call->entry.name : "";
+  {
+    std::lock_guard lock(tables());
+    Failures& failures = lasting<Failures>();
+    if (!failures.described.insert(status).second) return void(failures.counts[{name, status}] += call != nullptr);
+  }
+  InternalCalls internal;
+  Record fields;
+  fields.add("call", name).add("words", call ? hexWords(call->words, 8) : "").add("status", status);
+  fields.add("name", RUNTIME(cudaGetErrorName)(cudaError_t(status)));
+  fields.add("meaning", RUNTIME(cudaGetErrorString)(cudaError_t(status)));
+  fields.add("printed", Overhear::take(stderr));
+  launches::describeRefused(fields);
+  describeLimits(fields);
+  if (status == cudaErrorMemoryAllocation) describeMemory(fields);
+  Message("watch.failure", fields).withStack().withDeviceState().send();
+}
+
+void describeRepeats(Record& fields) {
+  std::lock_guard lock(tables());
+  std::vector<Record> repeats;
+  for (auto& [key, count] : lasting<Failures>().counts)
+    if (count) repeats.push_back(Record().add("call", key.first).add("status", key.second).add("count", count));
+  fields.add("repeats", repeats);
+}
+
+void open() {
+  std::lock_guard lock(tables());
+  lasting<Failures>() = {};
+  usedDevice = false;
+  self.lastFailure = 0;
+  launches::beginCell();
+  clocks::beginCell();
+  timeline::beginCell();
+  crash::install(worker);
+  owner = getpid();
+}
+
+// The ranges of addresses that the host can read, as /proc has them.
+std::string hostRanges() {
+  std::string ranges;
+  FILE* maps = fopen("/proc/self/maps", "re");
+  if (!maps) return ranges;
+  char* line = nullptr;
+  for (size_t size; getline(&line, &size, maps) > 0;) {
+    size_t length = strcspn(line, " ");
+    if (line[length + 1] == 'r') ranges.append(line, length).append(strstr(line, "[stack]") ? "-stack " : " ");
+  }
+  free(line);
+  fclose(maps);
+  return ranges;
+}
+
+}  // namespace
+
+void adoptProgram() {
+  static std::atomic<bool> adopted{false};
+  if (!adopted && !adopted.exchange(true) && !worker && native::connected()) open();
+}
+
+bool isOpen() { return owner == getpid(); }
+bool inWorker() { return worker; }
+
+void called(const Call& call, int status) {
+  usedDevice = true;
+  if (isFailure(status) && isOpen()) failed(&call, self.lastFailure = status);
+  if (status || hasContext || hasContext.exchange(true) || worker) return;
+  // Registered after the runtime's own handler, so that it runs before.
+  atexit(native::endCell);
+}
+
+void settle() {
+  if (!hasContext || launches::capturing()) return;
+  int status;
+  {
+    InternalCalls internal;
+    Overhear assertions(stderr);
+    self.settling = true;
+    status = RUNTIME(cudaDeviceSynchronize)();
+    self.settling = false;
+  }
+  if (isFailure(status)) return failed(nullptr, status);
+  launches::waited();
+  guards::checkAll();
+  timing::collect();
+}
+
+void lostContext() { hasContext = false; }
+
+}  // namespace icuda::watch::cell
+
+namespace icuda::native {
+
+using namespace watch;
+
+void warmUp() {
+  cell::worker = true;
+  timing::start();
+  InternalCalls internal;
+  if (RUNTIME(cudaFree)(nullptr) == cudaSuccess) cell::hasContext = true;
+}
+
+void beginCell() {
+  cell::worker = true;
+  cell::open();
+}
+
+void endCell() {
+  if (!cell::isOpen()) return;
+  Record fields;
+  if (launches::pending()) {
+    Record launch = launches::describeLatest();
+    {
+      Overhear kernels(stdout);
+      cell::settle();
+    }
+    if (!Overhear::take(stdout).empty()) fields.add("printedLate", launch);
+  } else {
+    cell::settle();
+  }
+  if (cell::usedDevice || cell::hasContext) {
+    if (auto end = reinterpret_cast<void (*)()>(realFunction("icuda_device_end_cell"))) end();
+    // An error that nobody asked for must not surprise a later cell.
+    InternalCalls internal;
+    keepLastError();
+  }
+  self.owedError = 0;
+  timeline::endCell();
+  timing::describe(fields);
+  cell::describeRepeats(fields);
+  if (settingIs("ICUDA_TABLES", "on")) addDeviceState(fields);
+  cell::owner = 0;
+  Message("watch.end", fields.add("usedDevice", cell::usedDevice.load())).send();
+}
+
+void addStack(Record& fields) {
+  Stack own;
+  const Stack* stack = launches::currentStack();
+  if (!stack) own.capture();
+  fields.add("stack", (stack ? *stack : own).text());
+}
+
+void addDeviceState(Record& fields) {
+  Record state;
+  allocations::describe(state);
+  launches::describe(state);
+  fields.add("device", state.add("hostRanges", cell::hostRanges()));
+}
+
+}  // namespace icuda::native

@@ -1,0 +1,42 @@
+// What the worker calls around a cell's code, so that the watch can report on it.
+#pragma once
+
+#include <cstddef>
+
+#include "protocol/channel.h"
+
+#pragma GCC visibility push(default)
+namespace icuda::native {
+
+// Creates the device context ahead of need. Failure is left for the first cell that uses the device to meet.
+void warmUp();
+void beginCell();
+// Waits for the device, and sends what the cell did.
+void endCell();
+
+// A variable of the notebook, or the storage of one that has been declared again since.
+struct Root {
+  std::string name;
+  const void* address;
+  size_t bytes;
+  bool isLive;
+};
+
+// Sends the live allocations, each with the variables that lead to it.
+void sendInventory(const std::vector<Root>& roots);
+
+// An fopen has failed, which may explain a later crash. Leaves errno alone.
+void openFailed(const char* path, int error);
+
+// What Message::withStack() and Message::withDeviceState() add.
+void addStack(Record& fields);
+void addDeviceState(Record& fields);
+
+// False in a program that was started with no kernel to report to.
+bool connected();
+// Sends a whole JSON object, with its "kind", and waits until it is handled. Takes no lock and allocates nothing,
+// so a signal handler may call it.
+void sendFromSignal(const char* json, size_t size);
+
+}  // namespace icuda::native
+#pragma GCC visibility pop

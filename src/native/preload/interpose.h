@@ -1,0 +1,38 @@
+// What the parts of libicuda.so share among themselves and with the worker.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string>
+#include <vector>
+
+#include "protocol/channel.h"
+
+// The next definition of a C function that this library stands in front of.
+#define ICUDA_NEXT(name)                                                             \
+  ([] {                                                                              \
+    static auto next = reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name)); \
+    return next;                                                                     \
+  }())
+
+#pragma GCC visibility push(default)
+namespace icuda::native {
+
+// The path of the kernel's socket (".sock") or of one of its pipes (".in", ".out"). Empty with no kernel.
+std::string channelPath(const char* ending);
+// Asks on a connection of its own, so that a long wait holds up no other thread's facts.
+std::vector<std::string> askApart(const char* kind, const Record& fields = {});
+void flushOutput();
+
+// Forgets what an earlier cell left unread, and its end of file.
+void resetInput();
+// For freopen: if `stream` is our stand-in for stdin, puts the C library's own back and returns that.
+FILE* surrenderInput(FILE* stream);
+
+// While on, the kernel is asked before the user's code opens a file or changes anything outside the process.
+void watchEffects(bool on);
+// Turns the files that a replay opened in stand-ins into the real ones.
+void reopenRealFiles();
+
+}  // namespace icuda::native
+#pragma GCC visibility pop

@@ -1,0 +1,29 @@
+// What a cell does outside its process. The kernel is asked first, and in a replay it answers with what happened then.
+#pragma once
+
+#include <cerrno>
+#include <string>
+
+#include "preload/interpose.h"
+
+#define ICUDA_CALLER __builtin_return_address(0)
+
+namespace icuda::native {
+
+// Whether a cell is running, and this call comes from its code and not from the driver or a tool.
+bool isWatched(const void* caller);
+
+std::string absolutePath(int folder, const char* path);
+
+// Does a thing that must happen only once, or returns what it returned that time.
+template <class Act>
+int once(Record what, Act act) {
+  auto recorded = Message("effect.act", std::move(what)).ask();
+  if (!recorded.empty()) return errno = std::stoi(recorded[1]), std::stoi(recorded[0]);
+  int result = act();
+  int error = errno;
+  Message("effect.acted", Record().add("result", result).add("error", error)).send();
+  return errno = error, result;
+}
+
+}  // namespace icuda::native

@@ -1,0 +1,119 @@
+// Opening files. In a replay the kernel names a stand-in to open in place of the real one.
+#undef _FORTIFY_SOURCE
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "effects.h"
+#include "preload/hooks.h"
+
+namespace icuda::native {
+namespace {
+
+struct StandIn {
+  std::string path, realPath;
+};
+
+std::mutex lock;
+std::map<int, StandIn>& standIns() {
+  static auto* byDescriptor = new std::map<int, StandIn>;
+  return *byDescriptor;
+}
+
+int descriptorOf(int descriptor) { return descriptor; }
+int descriptorOf(FILE* stream) { return stream ? fileno(stream) : -1; }
+
+template <class Open>
+auto opening(const void* caller, int folder, const char* path, bool writes, bool truncates, Open open) {
+  if (!path || !isWatched(caller)) return open(path);
+  std::string whole = absolutePath(folder, path);
+  auto other = Message("effect.open", Record().add("path", whole).add("writes", writes).add("truncates", truncates)).ask();
+  auto result = open(other.empty() ? path : other[0].c_str());
+  if (!other.empty() && descriptorOf(result) >= 0) {
+    std::lock_guard guard(lock);
+    standIns()[descriptorOf(result)] = {other[0], whole};
+  }
+  return result;
+}
+
+template <class Open>
+FILE* openStream(const void* caller, const char* path, const char* mode, Open open) {
+  FILE* stream = opening(caller, AT_FDCWD, path, strpbrk(mode, "wa+"), *mode == 'w', open);
+  if (!stream) openFailed(path, errno);
+  return stream;
+}
+
+int openDescriptor(const void* caller, int folder, const char* path, int flags, va_list more) {
+  mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(more, mode_t) : 0;
+  auto open = [&](const char* chosen) { return ICUDA_NEXT(openat)(folder, chosen, flags, mode); };
+  if (flags & O_DIRECTORY) return open(path);
+  return opening(caller, folder, path, flags & (O_WRONLY | O_RDWR | O_CREAT), flags & O_TRUNC, open);
+}
+
+}  // namespace
+
+void reopenRealFiles() {
+  std::lock_guard guard(lock);
+  for (const auto& [descriptor, file] : standIns()) {
+    struct stat held, standIn;
+    int flags = fcntl(descriptor, F_GETFL);
+    if (fstat(descriptor, &held) || stat(file.path.c_str(), &standIn) || held.st_ino != standIn.st_ino) continue;
+    int real = ICUDA_NEXT(openat)(AT_FDCWD, file.realPath.c_str(), flags);
+    if (real < 0) continue;
+    lseek(real, lseek(descriptor, 0, SEEK_CUR), SEEK_SET);
+    dup2(real, descriptor);
+    close(real);
+  }
+  standIns().clear();
+}
+
+}  // namespace icuda::native
+
+using namespace icuda::native;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+FILE* fopen(const char* path, const char* mode) {
+  return openStream(ICUDA_CALLER, path, mode, [&](const char* chosen) { return ICUDA_NEXT(fopen)(chosen, mode); });
+}
+
+FILE* freopen(const char* path, const char* mode, FILE* stream) {
+  auto open = [&](const char* chosen) { return ICUDA_NEXT(freopen)(chosen, mode, surrenderInput(stream)); };
+  return openStream(ICUDA_CALLER, path, mode, open);
+}
+
+int open(const char* path, int flags, ...) {
+  va_list more;
+  va_start(more, flags);
+  int descriptor = openDescriptor(ICUDA_CALLER, AT_FDCWD, path, flags, more);
+  va_end(more);
+  return descriptor;
+}
+
+int openat(int folder, const char* path, int flags, ...) {
+  va_list more;
+  va_start(more, flags);
+  int descriptor = openDescriptor(ICUDA_CALLER, folder, path, flags, more);
+  va_end(more);
+  return descriptor;
+}
+
+int creat(const char* path, mode_t mode) {
+  return opening(ICUDA_CALLER, AT_FDCWD, path, true, true,
+                 [&](const char* chosen) { return ICUDA_NEXT(creat)(chosen, mode); });
+}
+
+// The same functions on a 64-bit system.
+FILE* fopen64(const char*, const char*) __attribute__((alias("fopen")));
+FILE* freopen64(const char*, const char*, FILE*) __attribute__((alias("freopen")));
+int open64(const char*, int, ...) __attribute__((alias("open")));
+int openat64(int, const char*, int, ...) __attribute__((alias("openat")));
+}
+#pragma GCC visibility pop

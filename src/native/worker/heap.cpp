@@ -1,0 +1,116 @@
+#include "heap.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <new>
+
+namespace icuda::native {
+namespace {
+
+// Every free in the process looks here, so there are no locks and a block has few places. One that finds them all
+// taken goes unrecorded, as do the nodes of a long list.
+constexpr size_t buckets = 1024, ways = 4;
+alignas(64) std::atomic<uintptr_t> starts[buckets][ways];
+std::atomic<size_t> sizes[buckets][ways];
+std::atomic<uintptr_t> codeStart, codeBytes;
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+size_t bucketOf(void* block) { return (uintptr_t(block) * 0x9e3779b97f4a7c15u >> 40) % buckets; }
+
+bool isCell(void* caller) { return uintptr_t(caller) - codeStart.load(relaxed) < codeBytes.load(relaxed); }
+
+void* remember(void* block, size_t bytes, void* caller) {
+  if (!block || !isCell(caller)) return block;
+  size_t bucket = bucketOf(block);
+  for (size_t way = 0; way < ways; way++) {
+    uintptr_t empty = 0;
+    std::atomic<uintptr_t>& start = starts[bucket][way];
+    if (start.load(relaxed) != 0 || !start.compare_exchange_strong(empty, uintptr_t(block))) continue;
+    sizes[bucket][way].store(bytes, relaxed);
+    break;
+  }
+  return block;
+}
+
+void forget(void* block) {
+  if (!block) return;
+  for (std::atomic<uintptr_t>& start : starts[bucketOf(block)]) {
+    if (start.load(relaxed) == uintptr_t(block)) start.store(0, relaxed);
+  }
+}
+
+// The allocator that these stand before. Null while it is being looked up, for dlsym itself may allocate.
+template <class Function>
+Function* next(Function*& known, const char* name) {
+  static bool isLooking;
+  if (!known && !isLooking) {
+    isLooking = true;
+    known = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+    isLooking = false;
+  }
+  return known;
+}
+
+void* (*nextMalloc)(size_t);
+void* (*nextCalloc)(size_t, size_t);
+void* (*nextRealloc)(void*, size_t);
+void (*nextFree)(void*);
+
+// Before there is a second thread to race for them.
+[[maybe_unused]] const bool areFound =
+    next(nextMalloc, "malloc") && next(nextCalloc, "calloc") && next(nextRealloc, "realloc") && next(nextFree, "free");
+
+}  // namespace
+
+void trackAllocationsBy(void* library) {
+  link_map* map;
+  if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) return;
+  // A library's code lies below its dynamic section.
+  codeStart = map->l_addr;
+  codeBytes = uintptr_t(map->l_ld) - map->l_addr;
+}
+
+size_t restOfHeapBlock(const void* address) {
+  for (size_t bucket = 0; bucket < buckets; bucket++) {
+    for (size_t way = 0; way < ways; way++) {
+      uintptr_t start = starts[bucket][way];
+      size_t bytes = sizes[bucket][way];
+      if (start != 0 && uintptr_t(address) - start < bytes) return start + bytes - uintptr_t(address);
+    }
+  }
+  return SIZE_MAX;
+}
+
+}  // namespace icuda::native
+
+using namespace icuda::native;
+
+extern "C" {
+
+void* malloc(size_t bytes) noexcept {
+  return next(nextMalloc, "malloc") ? remember(nextMalloc(bytes), bytes, __builtin_return_address(0)) : nullptr;
+}
+
+void* calloc(size_t count, size_t bytes) noexcept {
+  if (!next(nextCalloc, "calloc")) return nullptr;
+  return remember(nextCalloc(count, bytes), count * bytes, __builtin_return_address(0));
+}
+
+void* realloc(void* block, size_t bytes) noexcept {
+  if (!next(nextRealloc, "realloc")) return nullptr;
+  forget(block);
+  return remember(nextRealloc(block, bytes), bytes, __builtin_return_address(0));
+}
+
+void free(void* block) noexcept {
+  forget(block);
+  if (next(nextFree, "free")) nextFree(block);
+}
+}
+
+// The standard library's delete[] ends in free.
+void* operator new[](size_t bytes) { return remember(operator new(bytes), bytes, __builtin_return_address(0)); }

@@ -1,0 +1,130 @@
+// The worker: calls whichever of its `icuda_…` functions the kernel names, until it names none.
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "heap.h"
+#include "preload/hooks.h"
+#include "icuda/cell.h"
+#include "preload/interpose.h"
+#include "state.h"
+
+using namespace icuda::native;
+using Arguments = std::vector<std::string>;
+
+namespace {
+
+int status;
+bool runsProgram;
+void* programHandle;
+
+[[noreturn]] void giveUp(const char* reason) {
+  Message("worker.failed", Record().add("reason", reason)).ask();
+  _Exit(1);
+}
+
+// Never unloaded: variables live in it, and later cells may call into it.
+void* load(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) giveUp(dlerror());
+  trackAllocationsBy(library);
+  return library;
+}
+
+// The linker script keeps these from dlopen, so that they run outside the loader's lock.
+void initialize(void* library) {
+  using Initializer = void (*)();
+  auto* end = static_cast<Initializer*>(dlsym(library, "icuda_init_end"));
+  for (auto* next = static_cast<Initializer*>(dlsym(library, "icuda_init_begin")); next != end; next++) (*next)();
+}
+
+void enterCell() {
+  resetInput();
+  beginCell();
+  watchEffects(true);
+}
+
+void leaveCell() {
+  watchEffects(false);
+  flushOutput();
+  endCell();
+}
+
+bool isCellLibrary(void* address) {
+  Dl_info info;
+  return dladdr(address, &info) && strstr(info.dli_fname, "/icuda-cell-");
+}
+
+}  // namespace
+
+extern "C" {
+
+// A notebook destroys its variables when they are declared again, so exit() must not do that once more.
+int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
+  static auto next = reinterpret_cast<decltype(&__cxa_atexit)>(dlsym(RTLD_NEXT, "__cxa_atexit"));
+  if (library && isCellLibrary(library)) {
+    if (!runsProgram) return 0;
+    programHandle = library;
+  }
+  return next(destroy, object, library);
+}
+
+// The folder, or "" to stay; then NAME=VALUE to set and NAME to unset.
+void icuda_enter(const Arguments& arguments) {
+  if (!arguments[0].empty() && chdir(arguments[0].c_str()) != 0) perror(arguments[0].c_str());
+  for (auto setting = arguments.begin() + 1; setting != arguments.end(); ++setting) {
+    size_t equals = setting->find('=');
+    if (equals == std::string::npos)
+      unsetenv(setting->c_str());
+    else
+      setenv(setting->substr(0, equals).c_str(), setting->c_str() + equals + 1, true);
+  }
+}
+
+// The library, its first serial number, "kept" or "", then the variables to destroy.
+void icuda_fragment(const Arguments& arguments) {
+  void* library = load(arguments[0]);
+  enterCell();
+  icuda::cell::beginRun(std::stol(arguments[1]), arguments[2] == "kept");
+  for (size_t i = 3; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
+  initialize(library);
+  leaveCell();
+  Message("cell.ran", icuda::cell::describeRun()).send();
+}
+
+// The library, then argv.
+void icuda_program(const Arguments& arguments) {
+  runsProgram = true;
+  void* library = load(arguments[0]);
+  auto main = reinterpret_cast<int (*)(int, char**, char**)>(dlsym(library, "main"));
+  if (!main) giveUp("the program has no main function");
+  std::vector<char*> argv;
+  for (size_t i = 1; i < arguments.size(); i++) argv.push_back(strdup(arguments[i].c_str()));
+  argv.push_back(nullptr);
+
+  enterCell();
+  initialize(library);
+  status = main(argv.size() - 1, argv.data(), environ) & 0xff;
+  leaveCell();
+  watchEffects(true);
+  if (programHandle) abi::__cxa_finalize(programHandle);
+  watchEffects(false);
+}
+
+void icuda_resume(const Arguments&) { reopenRealFiles(); }
+}
+
+int main() {
+  warmUp();
+  for (Arguments call; !(call = askApart("worker.ready")).empty();) {
+    auto function = reinterpret_cast<void (*)(const Arguments&)>(dlsym(RTLD_DEFAULT, call[0].c_str()));
+    if (!function) giveUp(dlerror());
+    status = 0;
+    function({call.begin() + 1, call.end()});
+    fflush(nullptr);
+    Message("worker.done", Record().add("status", status)).ask();
+  }
+}

@@ -1,0 +1,34 @@
+import type { SourceLine } from '../../base/failure.js';
+import type { Dim3 } from '../../render/units.js';
+
+export interface DeviceAccess {
+  kind: 'read' | 'write' | 'atomic';
+  space: 'global' | 'shared' | 'local' | 'constant';
+  bytes: number;
+  /** In global memory, the pointer as the host knows it; in the other spaces, an offset. */
+  address: bigint;
+}
+
+/** One thread at one instruction. */
+export interface DeviceSite {
+  /** Innermost first: the line itself, then the calls that led to it. */
+  source: readonly SourceLine[];
+  block?: Dim3;
+  thread?: Dim3;
+}
+
+type Cause =
+  /** `extent` is how many bytes of a shared, local or constant space exist. */
+  | { cause: 'invalid-access'; access: DeviceAccess; extent?: number }
+  | { cause: 'misaligned'; access: DeviceAccess }
+  | { cause: 'uninitialized-read'; access: DeviceAccess }
+  | { cause: 'race'; access: DeviceAccess; other: DeviceSite & { kind: DeviceAccess['kind'] } }
+  | { cause: 'stack-overflow'; limit?: number }
+  | { cause: 'assert'; condition: string }
+  | { cause: 'trap' }
+  | { cause: 'divergent-barrier'; arrived?: number; expected?: number }
+  /** `what` names the instruction or feature that the CPU device lacks. */
+  | { cause: 'unsupported'; what: string };
+
+/** Something that a kernel did wrong, as the CPU device and compute-sanitizer both can report it. */
+export type DeviceFinding = DeviceSite & Cause;

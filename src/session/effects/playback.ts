@@ -1,0 +1,60 @@
+import { basename } from 'node:path';
+import type { MessageHandlers } from '../../runtime/protocol/message.js';
+import type { Overlay } from './overlay.js';
+import { facts, type Recording } from './recording.js';
+
+/** Answers a run from a recording, and notes where it goes another way. With none, it only keeps the run harmless. */
+export class Playback {
+  private readonly used = { inputs: 0, acts: 0, pipes: 0, seeds: 0 };
+  private readonly opens = new Map<string, number>();
+  private readonly causes = new Set<string>();
+  private variables: string[] = [];
+
+  constructor(
+    private readonly overlay: Overlay,
+    private readonly recording?: Recording,
+  ) {}
+
+  /** What to say of this run, if it did not repeat the recorded one. */
+  get difference(): string | undefined {
+    const changed = this.variables.length ? `${this.variables.slice(0, 8).join(', ')} came out differently` : '';
+    return [...this.causes, changed].filter(Boolean).join('; ') || undefined;
+  }
+
+  get handlers(): MessageHandlers {
+    const { recording, used } = this;
+    return {
+      ...(recording && { input: () => recording.inputs[used.inputs++] }),
+      'effect.open': ({ fields }) => this.open(facts.open.parse(fields)),
+      'effect.act': ({ fields }) => {
+        const { path, movedTo } = facts.act.parse(fields);
+        const { result, error } = recording?.acts[used.acts++] ?? { result: 0, error: 0 };
+        if (path && result === 0) this.overlay.move(path, movedTo);
+        return [result, error];
+      },
+      'effect.pipe': () => [used.pipes, Buffer.concat(recording?.pipes[used.pipes++] ?? [])],
+      'effect.child': () => ['skip'],
+      'effect.seed': ({ fields }) => {
+        const { source, value } = facts.seed.parse(fields);
+        const cause = source === 'time' ? 'it reads the time' : `it gave ${source} another seed`;
+        if (recording && recording.seeds[used.seeds++]?.value !== value) this.causes.add(cause);
+        return undefined;
+      },
+      'cell.ran': ({ fields }) => {
+        const { digests } = facts.ran.parse(fields);
+        this.variables = Object.keys(digests).filter((name) => recording?.ran.digests[name] !== digests[name]);
+        return undefined;
+      },
+    };
+  }
+
+  private open(opening: Parameters<Overlay['open']>[0]): string[] {
+    const { path } = opening;
+    const earlier = this.opens.get(path) ?? 0;
+    this.opens.set(path, earlier + 1);
+    const stamps = this.recording?.stamps.get(path);
+    const { instead, hasChanged } = this.overlay.open(opening, stamps?.[earlier] ?? stamps?.at(-1));
+    if (hasChanged) this.causes.add(`${basename(path)} has changed since`);
+    return instead ? [instead] : [];
+  }
+}

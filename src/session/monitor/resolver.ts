@@ -1,0 +1,93 @@
+// Turns the addresses in facts into the user's lines.
+import type { Launch, ProcessState, SourceLocation } from '../../diagnose/process-state.js';
+import { emptyProcessState } from '../../diagnose/process-state.js';
+import { calls } from '../../diagnose/source.js';
+import type { SourceLine } from '../../base/failure.js';
+import { type Frame, symbolize } from '../../toolchain/symbolize.js';
+import type { Toolkit } from '../../toolchain/types.js';
+import type * as facts from '../../runtime/protocol/cuda.js';
+import type { Subject } from './types.js';
+
+/** Libraries that hold none of the user's code, and would be slow to read. */
+const foreign = /\/lib[^/]*\.so\.\d[^/]*$|\/libicuda\.so$|\/ld-[^/]*$|^linux-vdso|\/icuda-worker$/;
+
+export const framesOf = (stack: string) => stack.split('\n').filter(Boolean);
+export const isForeign = (frame: string) => foreign.test(frame.slice(frame.indexOf(' ') + 1));
+
+/** Whether the runtime was called by a cell or a program, and not by a library. */
+export function isUsersCall(stack: string): boolean {
+  const caller = framesOf(stack).find((frame) => !frame.endsWith('/libicuda.so')) ?? '';
+  return !isForeign(caller) && (!caller.endsWith('.so') || caller.includes('/icuda-cell-'));
+}
+
+export class Resolver {
+  private readonly lines = new Map<string, Promise<SourceLine[]>>();
+  private readonly locations = new Map<string, Promise<SourceLocation | undefined>>();
+  private batch: { frames: Frame[]; done: Promise<SourceLine[][]> } | undefined;
+
+  constructor(
+    private readonly toolkit: Toolkit,
+    private readonly subject: Pick<Subject, 'locate'>,
+  ) {}
+
+  /** The first of these lines that is the user's. */
+  locationOf(lines: readonly SourceLine[]): SourceLocation | undefined {
+    const locations = lines.flatMap(({ file, line }) => {
+      const near = (offset: number) =>
+        line + offset > 0 ? this.subject.locate([{ file, line: line + offset }]) : undefined;
+      const place = near(0);
+      return place ? [{ ...place, near, callers: [] }] : [];
+    });
+    const [first, ...rest] = locations;
+    // The code that starts a cell's statements has lines of the cell too, but the user wrote no such call.
+    return first && { ...first, callers: rest.filter((caller, index) => calls(caller, locations[index] ?? first)) };
+  }
+
+  location(stack = ''): Promise<SourceLocation | undefined> {
+    const frames = framesOf(stack).filter((frame) => !isForeign(frame));
+    const lookUp = async () => this.locationOf((await Promise.all(frames.map((frame) => this.linesOf(frame)))).flat());
+    const location = this.locations.get(stack) ?? lookUp();
+    this.locations.set(stack, location);
+    return location;
+  }
+
+  async launch(launch: facts.Read<typeof facts.launch>): Promise<Launch> {
+    const [place, definition] = await Promise.all([this.location(launch.stack), this.location(launch.definition)]);
+    return { ...launch, place, definition };
+  }
+
+  async state(state: facts.Read<typeof facts.deviceState> | undefined): Promise<ProcessState> {
+    if (!state) return emptyProcessState;
+    const allocations = state.allocations.map(async (allocation) => {
+      const [place, freedAt] = await Promise.all([
+        this.location(allocation.stack),
+        this.location(allocation.freed?.stack),
+      ]);
+      return { ...allocation, place, freed: allocation.freed && { serial: allocation.freed.serial, place: freedAt } };
+    });
+    const launches = state.launches.toSorted((a, b) => a.serial - b.serial).map((launch) => this.launch(launch));
+    return { ...state, allocations: await Promise.all(allocations), launches: await Promise.all(launches) };
+  }
+
+  /** All frames that are asked for in one turn are looked up together. */
+  private linesOf(frame: string): Promise<SourceLine[]> {
+    const known = this.lines.get(frame);
+    if (known) return known;
+    if (!this.batch) {
+      const frames: Frame[] = [];
+      const done = new Promise(setImmediate).then(() => {
+        this.batch = undefined;
+        return symbolize(this.toolkit, frames);
+      });
+      this.batch = { frames, done };
+    }
+    const blank = frame.indexOf(' ');
+    const count = this.batch.frames.push({
+      offset: BigInt(`0x${frame.slice(0, blank)}`),
+      library: frame.slice(blank + 1),
+    });
+    const lines = this.batch.done.then((all) => all[count - 1] ?? []);
+    this.lines.set(frame, lines);
+    return lines;
+  }
+}

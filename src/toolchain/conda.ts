@@ -1,0 +1,73 @@
+// Installs programs from conda-forge into the user's cache, each set in an environment of its own.
+import { spawn } from 'node:child_process';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import which from 'which';
+import { Failure } from '../base/failure.js';
+import { cachePath, toolPath } from '../base/paths.js';
+import { withLock } from './store.js';
+
+export interface ToolSet {
+  /** The folder's name, as `toolPath` takes it. */
+  name: string;
+  /** For messages, such as `JupyterLab`. */
+  title: string;
+  packages: readonly string[];
+  /** Leaves out what the packages depend on. */
+  alone?: boolean;
+  /** How to get the same without conda. */
+  byHand: string;
+}
+
+/** Written last. An environment cannot be moved into place, so this tells a whole one from one that was cut short. */
+const receipt = 'icuda-packages.txt';
+
+/** Installs the set unless it is there already, and gives its folder. */
+export async function ensureTools(set: ToolSet): Promise<string> {
+  const wanted = `${set.packages.join('\n')}\n`;
+  const isThere = async () => (await readFile(toolPath(set.name, receipt), 'utf8').catch(() => '')) === wanted;
+  if (await isThere()) return toolPath(set.name);
+  return withLock(`tools-${set.name}`, async () => ((await isThere()) ? toolPath(set.name) : install(set, wanted)));
+}
+
+async function install(set: ToolSet, wanted: string): Promise<string> {
+  const conda = await findConda();
+  if (!conda) {
+    throw new Failure('SetupError', `Cannot install ${set.title}: there is no micromamba, mamba or conda here.`, {
+      details: ['Install one of them (https://mamba.readthedocs.io) and run this again.', `Or ${set.byHand}`],
+    });
+  }
+  const folder = cachePath('tools', set.name);
+  console.error(`Installing ${set.title} from conda-forge into ${folder} …`);
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+  const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', folder];
+  if (!(await succeeds(conda, ['create', ...options, ...(set.alone ? ['--no-deps'] : []), ...set.packages]))) {
+    await rm(folder, { recursive: true, force: true });
+    throw new Failure('SetupError', `${conda} could not install ${set.title}.`, {
+      details: [
+        `The packages were: ${set.packages.join(' ')}`,
+        `Mend what it says above and run this again, or ${set.byHand}`,
+      ],
+    });
+  }
+  await writeFile(join(folder, receipt), wanted);
+  return folder;
+}
+
+/** In a shell these are often functions, and then only the variables name the programs. */
+async function findConda(): Promise<string | undefined> {
+  for (const name of ['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda', process.env.CONDA_EXE]) {
+    const found = name && (await which(name, { nothrow: true }));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function succeeds(program: string, args: string[]): Promise<boolean> {
+  return new Promise((resolve) => {
+    spawn(program, args, { stdio: ['ignore', process.stderr, process.stderr] })
+      .on('error', () => resolve(false))
+      .on('exit', (status) => resolve(status === 0));
+  });
+}

@@ -1,0 +1,49 @@
+// Sorts a unit's flags by what they mean for the fast build.
+import { packagePath } from '../../base/paths.js';
+import { Refusal } from './refusal.js';
+
+export interface SortedFlags {
+  /** Those that go into the recipe. */
+  general: string[];
+  /** `-D` and `-U`, each as one word. */
+  macros: string[];
+  /** `-I`, each as one word. */
+  includes: string[];
+}
+
+const valued =
+  /^--?([DUIlLO]|optimize|library|library-path|std|arch|gpu-architecture|maxrregcount|fmad|ftz|prec-div|prec-sqrt|default-stream|diag-suppress|Xptxas|ptxas-options|Xcompiler|compiler-options|static-global-template-stub|device-entity-has-hidden-visibility)(?:=(.*))?$/;
+const joined = /^-([DUIlLO])(.+)$/;
+const switches =
+  /^--?(use_fast_math|expt-relaxed-constexpr|(expt-)?extended-lambda|lineinfo|generate-line-info|w|disable-warnings|g|debug|G|device-debug|restrict|res-usage|resource-usage|extra-device-vectorization|Wno-[\w-]+|m64)$/;
+const hostOption =
+  /^-(O\w*|g\d?|fopenmp|pthread|fPIC|ffast-math|funroll-loops|m(arch|tune)=[\w.-]+|m(avx|sse|fma)[\w.]*|Wno-[\w-]+)$/;
+
+/** Refuses any flag that is not known to leave the fast build's result the same as nvcc's. */
+export function sortFlags(flags: readonly string[]): SortedFlags {
+  const sorted: SortedFlags = { general: [], macros: [], includes: [] };
+  const rest = [...flags];
+  for (let flag; (flag = rest.shift()) !== undefined;) {
+    // These are the stand-ins for old CUDA's headers, which can be prepared like any system header.
+    if (
+      flag === '-isystem'
+        ? rest[0]?.startsWith(packagePath('src'))
+        : flag === '-include' && rest[0]?.startsWith('icuda/')
+    ) {
+      sorted.general.push(flag, ...rest.splice(0, 1));
+      continue;
+    }
+    const [, name, attached] = valued.exec(flag) ?? joined.exec(flag) ?? [];
+    const value = name && (attached ?? rest.shift());
+    const isKnown = /^(Xcompiler|compiler-options)$/.test(name ?? '')
+      ? value?.split(/[ ,]/).every((option) => hostOption.test(option))
+      : value || switches.test(flag);
+    // nvcc splits values at commas and passes them through a shell.
+    const isLiteral = !/^[DUI]$/.test(name ?? '') || /^[\w.=+/-]+$/.test(value ?? '');
+    if (!isKnown || !isLiteral) throw new Refusal(`the flag ${flag} needs nvcc itself`);
+    if (name === 'D' || name === 'U') sorted.macros.push(`-${name}${value}`);
+    else if (name === 'I') sorted.includes.push(`-I${value}`);
+    else sorted.general.push(...(value && attached === undefined ? [flag, value] : [flag]));
+  }
+  return sorted;
+}

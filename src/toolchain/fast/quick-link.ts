@@ -1,0 +1,98 @@
+// ld spends nine tenths of its time on the symbol tables of libc and libstdc++. A quick link gives it empty libraries of
+// the same names instead, and then checks against lists of the real ones' symbols that nothing is missing.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cachePath } from '../../base/paths.js';
+import { readDynamic, readSymbols } from '../elf.js';
+import { isLeftForLoading } from '../link.js';
+import { runTool } from '../run.js';
+import { digest, type Stamp, stampFiles, stampsHold } from '../stamps.js';
+import { publish, readRecord, touch, withScratch, writeRecord } from '../store.js';
+import { type Command, type Recipe, valueOf, without } from './recipe.js';
+
+interface KitRecord {
+  /** The empty libraries, and the real archives. */
+  inputs: string[];
+  /** What the real libraries offer in one version only. Others must be linked in full, which picks their version. */
+  symbols: string[];
+  stamps: Stamp[];
+}
+
+/** Its older version does all that the newer does. */
+const anyVersionWillDo = 'memcpy';
+
+const entryFor = (recipe: Recipe) => cachePath('builds', digest(JSON.stringify(['empty libraries', recipe.link])));
+
+export class LinkKit {
+  private readonly symbols: ReadonlySet<string>;
+
+  private constructor(private readonly record: KitRecord) {
+    this.symbols = new Set(record.symbols);
+  }
+
+  private static readonly loaded = new Map<string, LinkKit>();
+
+  static find(recipe: Recipe): LinkKit | undefined {
+    const entry = entryFor(recipe);
+    touch(entry);
+    const known = this.loaded.get(entry);
+    if (known && stampsHold(known.record.stamps)) return known;
+    const record = readRecord<KitRecord>(join(entry, 'kit.json'));
+    if (!record || !stampsHold(record.stamps)) return undefined;
+    return this.loaded.set(entry, new LinkKit(record)).get(entry);
+  }
+
+  /** Learns from a full link: `trace` lists the files that ld read, and `library` is what it made. */
+  static async make(recipe: Recipe, trace: string, library: Buffer): Promise<void> {
+    const entry = entryFor(recipe);
+    const traced = [...new Set(trace.split('\n'))].filter((path) => /\.(a|so[.\d]*)$/.test(path));
+    const archives = traced.filter((path) => path.endsWith('.a'));
+    const needed = readDynamic(library, 'needed');
+    const versions = new Map<string, number>();
+    for (const path of traced.filter((other) => !archives.includes(other))) {
+      const file = await readFile(path);
+      // Some are scripts that name the real library.
+      if (file.toString('latin1', 1, 4) !== 'ELF' || !needed.includes(readDynamic(file, 'soname')[0] ?? '')) continue;
+      for (const { name, isDefined } of readSymbols(file, 'dynamicSymbols')) {
+        if (isDefined) versions.set(name, (versions.get(name) ?? 0) + 1);
+      }
+    }
+    await withScratch(async (folder) => {
+      for (const name of needed) {
+        const args = [
+          '-m',
+          valueOf(recipe.link, '-m'),
+          '-shared',
+          '-soname',
+          name,
+          // Given no object at all, ld writes a file that has no soname.
+          recipe.link.find((word) => word.endsWith('/crtn.o')) ?? '',
+          '-o',
+          join(folder, name),
+        ];
+        await runTool(recipe.link[0] ?? '', args, { env: recipe.env });
+        publish(entry, { [name]: join(folder, name) });
+      }
+    });
+    const empty = needed.map((name) => join(entry, name));
+    writeRecord(join(entry, 'kit.json'), {
+      inputs: [...empty, ...archives],
+      symbols: [...versions].flatMap(([name, count]) => (count === 1 || name === anyVersionWillDo ? name : [])),
+      stamps: stampFiles([...traced, ...empty]),
+    } satisfies KitRecord);
+  }
+
+  command(link: Command): Command {
+    const libraries = link.findLastIndex((word) => word.startsWith('-l'));
+    const words = link.toSpliced(libraries, 0, '--no-as-needed', ...this.record.inputs);
+    return [...without(words, /^-l/), '-z', 'undefs'];
+  }
+
+  /** Whether the real libraries have all that a quickly linked one needs. */
+  satisfies(library: Buffer): boolean {
+    return readSymbols(library, 'dynamicSymbols').every(
+      ({ name, isDefined, isWeak }) =>
+        isDefined || this.symbols.has(name) || isLeftForLoading(name) || (isWeak && /^_(_|ITM)/.test(name)),
+    );
+  }
+}

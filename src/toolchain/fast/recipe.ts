@@ -1,0 +1,166 @@
+// nvcc's own command lines, read from `nvcc --dryrun`, so that the fast build runs just what this toolkit would.
+import { writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { cachePath } from '../../base/paths.js';
+import { commonFlags, compileFlags } from '../flags.js';
+import { toolIdentity } from '../identity.js';
+import { type Request, stem } from '../job.js';
+import { linkFlags } from '../link.js';
+import { runTool } from '../run.js';
+import { digest } from '../stamps.js';
+import { readRecord, touch, withScratch, writeRecord } from '../store.js';
+import { Refusal } from './refusal.js';
+
+/** A program and its arguments, with `folderMark` where a build's folder goes. */
+export type Command = readonly string[];
+
+/** gcc's driver is taken apart too: it costs a process for each step, and its steps can overlap. */
+export interface Recipe {
+  env: Record<string, string>;
+  preprocessHost: Command;
+  preprocessDevice: Command;
+  /** cudafe++ */
+  separateHost: Command;
+  /** cicc */
+  compileDevice: Command;
+  /** ptxas */
+  assembleDevice: Command;
+  /** fatbinary */
+  pack: Command;
+  /** The host compiler's driver, without `-c` or files. */
+  hostDriver: Command;
+  /** cc1plus */
+  compileHost: Command;
+  assembleHost: Command;
+  link: Command;
+}
+
+const folderMark = '@FOLDER@';
+
+export function inFolder(command: Command, folder: string): string[] {
+  return command.map((word) => word.replaceAll(folderMark, () => folder));
+}
+
+/** The word after an option. */
+export function valueOf(command: Command, option: string): string {
+  return command[command.indexOf(option) + 1] ?? '';
+}
+
+/** Takes out each option that matches, with as many words after it. */
+export function without(command: Command, option: RegExp, values = 0): string[] {
+  return command.filter(
+    (_, index) => !command.slice(Math.max(0, index - values), index + 1).some((word) => option.test(word)),
+  );
+}
+
+/** By the record's path. A sweep asks for the same recipe many times at once. */
+const underWay = new Map<string, Promise<Recipe>>();
+
+export async function findRecipe(request: Request): Promise<Recipe> {
+  const { toolkit, unit, libraryDirs } = request;
+  const compiling = compileFlags(toolkit, unit);
+  const linking = [...commonFlags(toolkit, unit), ...linkFlags(toolkit, unit, libraryDirs)];
+  const path = cachePath(
+    'builds',
+    `${digest(JSON.stringify(['recipe', toolIdentity(toolkit), compiling, linking]))}.json`,
+  );
+  const known = readRecord<Recipe>(path);
+  touch(path);
+  if (known) return known;
+  const asking = underWay.get(path) ?? askNvcc(toolkit.nvcc, compiling, linking, path);
+  underWay.set(path, asking);
+  return asking.finally(() => underWay.delete(path));
+}
+
+async function askNvcc(nvcc: string, compiling: string[], linking: string[], path: string): Promise<Recipe> {
+  const recipe = await withScratch(async (folder) => {
+    const file = (extension: string) => join(folder, stem + extension);
+    await Promise.all([writeFile(file('.cu'), ''), writeFile(file('.o'), '')]);
+    const [compile, link] = await Promise.all([
+      dryRun(nvcc, [...compiling, '--keep', '--keep-dir', folder, '-c', file('.cu'), '-o', file('.o')]),
+      dryRun(nvcc, [...linking, file('.o'), '-o', file('.so')]),
+    ]);
+    const json = JSON.stringify(await assemble(compile, link.commands.at(-1) ?? [], file('.s')));
+    return JSON.parse(json.replaceAll(JSON.stringify(folder).slice(1, -1), folderMark)) as Recipe;
+  });
+  writeRecord(path, recipe);
+  return recipe;
+}
+
+async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env']; commands: Command[] }> {
+  const { ok, stderr } = await runTool(nvcc, ['--dryrun', ...args]);
+  const lines = stderr.trimEnd().split('\n');
+  if (!ok || !lines.every((line) => line.startsWith('#$ ')))
+    throw new Refusal('nvcc has something to say of the flags');
+  const env: Recipe['env'] = {};
+  const commands: Command[] = [];
+  for (const line of lines) {
+    const [, name, value = ''] = /^#\$ (\w+)=(.*)$/.exec(line) ?? [];
+    if (name) env[name] = value;
+    else commands.push(splitWords(line.slice(3).replace(/\$(\w+)/g, (all, variable: string) => env[variable] ?? all)));
+  }
+  return { env, commands: commands.filter(([program]) => program !== 'rm') };
+}
+
+/** Splits a command as a shell would, if it asks no more of the shell than quoting. */
+function splitWords(line: string): string[] {
+  if (/[$`']/.test(line)) throw new Refusal('a command needs a shell');
+  const words = line.match(/(?:"(?:[^"\\]|\\.)*"|\\.|[^\s"\\])+/g) ?? [];
+  return words.map((word) => word.replace(/\\(.)|"/g, '$1'));
+}
+
+async function assemble(
+  { env, commands }: { env: Recipe['env']; commands: Command[] },
+  link: Command,
+  assembly: string,
+): Promise<Recipe> {
+  const only = (test: (command: Command) => boolean) => {
+    const [found, ...others] = commands.filter(test);
+    if (!found || others.length || commands.length !== 7) throw new Refusal("nvcc's steps are not the usual ones");
+    return found;
+  };
+  const tool = (name: string) => only(([program = '']) => basename(program) === name);
+  const isForDevice = (command: Command) => command.some((word) => word.startsWith('-D__CUDA_ARCH__='));
+  const stepsOf = async ([driver = '', ...args]: Command, count: number) => {
+    const { stderr } = await runTool(driver, ['-###', ...args], { env });
+    const steps = stderr.split('\n').filter((line) => line.startsWith(' '));
+    if (steps.length !== count || !/^gcc version/m.test(stderr)) throw new Refusal('the host compiler is not gcc');
+    return steps.map(splitWords);
+  };
+
+  const compile = only((command) => command.includes('-c'));
+  const [
+    [preprocessHost = []],
+    [preprocessDevice = []],
+    [compileHost = [], assembleHost = []],
+    [collect = []],
+    linker,
+  ] = await Promise.all([
+    stepsOf(
+      only((command) => command.includes('-E') && !isForDevice(command)),
+      1,
+    ),
+    stepsOf(
+      only((command) => command.includes('-E') && isForDevice(command)),
+      1,
+    ),
+    stepsOf(compile, 2),
+    stepsOf(link, 1),
+    runTool(link[0] ?? '', ['-print-prog-name=ld'], { env }),
+  ]);
+  const renamed = (command: Command) => command.map((word) => (word === valueOf(compileHost, '-o') ? assembly : word));
+  return {
+    env,
+    preprocessHost: without(preprocessHost, /^-o$/, 1),
+    preprocessDevice: without(preprocessDevice, /^-o$/, 1),
+    // cudafe++ would make up the module's name and cicc would wait for it. Given one, they can run side by side.
+    separateHost: without(tool('cudafe++'), /^--gen_module_id_file$/),
+    compileDevice: without(tool('cicc'), /^--gen_module_id_file$/),
+    assembleDevice: tool('ptxas'),
+    pack: without(tool('fatbinary'), /^--embedded-fatbin=/),
+    hostDriver: without(without(compile, /^-[ox]$/, 1), /^-c$|\.cudafe1\.cpp$/),
+    compileHost: without(renamed(compileHost), /^-include$/, 1),
+    assembleHost: renamed(assembleHost),
+    link: [linker.stdout.trim(), ...without(without(collect.slice(1), /^-plugin$/, 1), /^-plugin-opt=/)],
+  };
+}

@@ -1,3 +1,0 @@
-import { testCases } from '../case-file.js';
-
-testCases('programs');

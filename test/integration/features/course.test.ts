@@ -1,0 +1,33 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readNotebook, textOf } from '../../../src/headless/notebook.js';
+import { packagePath } from '../../../src/base/paths.js';
+import { openNotebook } from '../../support/notebook.js';
+
+const lessons = readdirSync(packagePath('notebooks/course')).filter((name) => name.endsWith('.ipynb'));
+
+async function cellsOf(path) {
+  const { cells } = await readNotebook(packagePath('notebooks/course', path));
+  return cells.map((cell) => ({
+    isCode: cell.cell_type === 'code',
+    tag: cell.metadata.tags?.[0],
+    code: textOf(cell.source),
+  }));
+}
+
+test('there are six lessons', () => expect(lessons).toHaveLength(6));
+
+test.each(lessons)('%s fails its checks alone, and its solution passes them', async (name) => {
+  const [lesson, solution] = [await cellsOf(name), await cellsOf(`solutions/${name}`)];
+  const common = (cells) => cells.filter(({ tag }) => tag !== 'exercise');
+  expect(common(solution)).toEqual(common(lesson));
+  expect(lesson.filter(({ tag }) => tag === 'check')).toHaveLength(2);
+
+  for (const cells of [lesson, solution]) {
+    const { attempt } = openNotebook();
+    for (const { code, tag } of cells.filter(({ isCode }) => isCode)) {
+      const { error, text } = await attempt(code);
+      expect(error?.ename, `${code}\n\n${text}`).toBe(cells === lesson && tag === 'check' ? 'Mismatch' : undefined);
+    }
+  }
+});

@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { Builder } from '../../../src/toolchain/builder.js';
+import { processFamily } from '../../support/processes.js';
+import { builder, newFolder, storedBy, succeeded, toolkit, unitStoring } from './units.js';
+
+beforeAll(() => builder.prepare(unitStoring(0)));
+
+/** Keeps the compiler's front end busy for minutes. */
+const endless = `template <long N, long K> struct Tree : Tree<N - 1, 2 * K>, Tree<N - 1, 2 * K + 1> {};
+  template <long K> struct Tree<0, K> {};
+  Tree<24, 0> tree;`;
+
+/** This process's children that work in `cwd`. */
+function toolsIn(cwd: string): number[] {
+  const children = readdirSync('/proc/self/task').flatMap((task) =>
+    readFileSync(`/proc/self/task/${task}/children`, 'utf8').split(' ').filter(Boolean),
+  );
+  return children
+    .map(Number)
+    .filter((pid) => existsSync(`/proc/${pid}/cwd`) && readlinkSync(`/proc/${pid}/cwd`) === cwd);
+}
+
+test('each edit gets its own code from the same resident tools', async () => {
+  const cwd = newFolder();
+  // The first link of all is a full one, which teaches the quick link.
+  for (const value of [1, 2]) await builder.build(unitStoring(value, { cwd }));
+  await builder.build(unitStoring(3, { cwd }));
+  const tools = toolsIn(cwd);
+  expect(tools.length).toBeGreaterThanOrEqual(6);
+  for (const value of [11, 12, 13]) {
+    const build = await builder.build(unitStoring(value, { cwd }));
+    expect([build.method, storedBy(build)]).toEqual(['fast', value]);
+  }
+  expect(toolsIn(cwd)).toEqual(expect.arrayContaining(tools));
+});
+
+test('resident tools that were killed are replaced', async () => {
+  const cwd = newFolder();
+  await builder.build(unitStoring(1, { cwd }));
+  for (const pid of toolsIn(cwd)) process.kill(pid, 'SIGKILL');
+  expect(storedBy(await builder.build(unitStoring(2, { cwd })))).toBe(2);
+  expect(await builder.build(unitStoring(3, { cwd }))).toMatchObject({ ok: true, method: 'fast' });
+});
+
+test('variants that are built side by side each get their own macros', async () => {
+  const unit = unitStoring('TILE_WIDTH');
+  const values = [101, 102, 103, 104, 105, 106, 101];
+  const builds = await Promise.all(values.map((value) => builder.build({ ...unit, flags: [`-DTILE_WIDTH=${value}`] })));
+  expect(builds.map(storedBy)).toEqual(values);
+  expect(builds.map(({ fallback }) => fallback)).toEqual(values.map(() => undefined));
+});
+
+test('ICUDA_PLAIN_NVCC=1 takes plain nvcc, even where a fast build is in the cache', async () => {
+  const unit = unitStoring(5);
+  expect((await builder.build(unit)).method).toBe('fast');
+  vi.stubEnv('ICUDA_PLAIN_NVCC', '1');
+  expect((await builder.build(unit)).method).toBe('plain');
+  expect((await builder.build(unit)).method).toBe('cached');
+});
+
+test('a flag that the fast build does not know goes to nvcc', async () => {
+  const build = await builder.build(unitStoring(6, { flags: ['-rdc=true'] }));
+  expect(succeeded(build)).toMatchObject({ method: 'plain', fallback: expect.stringContaining('-rdc') });
+});
+
+test("a file named as a system header goes to nvcc only if it could be found in that one's place", async () => {
+  const cwd = newFolder();
+  mkdirSync(join(cwd, 'include/linux'), { recursive: true });
+  writeFileSync(join(cwd, 'include/linux/string.h'), '#error not to be read');
+  expect(await builder.build(unitStoring(7, { cwd }))).toMatchObject({ ok: true, method: 'fast' });
+  const hidden = await builder.build(unitStoring(7, { cwd, flags: ['-Iinclude/linux'] }));
+  expect(hidden).toMatchObject({ ok: false, method: 'plain', fallback: expect.stringContaining('string.h') });
+});
+
+test('a flag that nvcc does not know is its error', async () => {
+  const build = await builder.build(unitStoring(6, { flags: ['--no-such-flag'] }));
+  expect(build).toMatchObject({ ok: false, messages: [{ text: expect.stringContaining('--no-such-flag') }] });
+});
+
+test.for([false, true])('an abort ends the tools, and the next build works (plain: %s)', async (plain) => {
+  const family = processFamily();
+  vi.stubEnv('TEST_FAMILY', family.env.TEST_FAMILY);
+  const own = new Builder(toolkit);
+  const controller = new AbortController();
+  const building = own.build(unitStoring(1, {}, endless), controller.signal, plain);
+  await expect.poll(() => family.living().join(), { timeout: 60_000 }).toContain('cudafe++');
+  controller.abort(new Error('enough'));
+  await expect(building).rejects.toThrow('enough');
+  expect(storedBy(await own.build(unitStoring(8)))).toBe(8);
+  own.dispose();
+  await expect.poll(family.living, { timeout: 60_000 }).toEqual([]);
+});
+
+test("the compiler's macros are given as host code sees them", async () => {
+  const macros = await builder.predefinedMacros('sm_80', ['-DOWN=7'], ['#include <limits.h>']);
+  expect(['OWN', '__CUDA_ARCH__', '__NVCC__'].map((name) => macros.get(name))).toEqual(['7', undefined, '1']);
+  expect(macros.has('INT_MAX')).toBe(true);
+});

@@ -1,0 +1,73 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, vi } from 'vitest';
+import type { CellEvent } from '../../src/session/evaluator.js';
+import { createSession } from '../../src/session/session.js';
+import { Background } from '../../src/toolchain/fast/background.js';
+
+// These notebooks are never edited, so headers that were prepared for one would not be used.
+vi.spyOn(Background.prototype, 'add').mockImplementation(() => {});
+
+interface CellOptions {
+  /** Lines to type when asked. Without them the client allows no input. */
+  input?: string[];
+  /** Interrupts the cell once its output matches. */
+  interruptAt?: RegExp;
+  signal?: AbortSignal;
+}
+
+/** A real session in a folder of its own, both of which end with the calling test. */
+export function openNotebook(finished = onTestFinished) {
+  const folder = mkdtempSync(join(tmpdir(), 'icuda-test-'));
+  const session = createSession(folder);
+  finished(async () => {
+    await session.dispose();
+    rmSync(folder, { recursive: true, force: true });
+  });
+  let count = 0;
+
+  /** `text` holds every output as plain text, the error included. */
+  async function attempt(code: string, { input, interruptAt, signal }: CellOptions = {}) {
+    const events: CellEvent[] = [];
+    const controller = new AbortController();
+    const textOf = (event: CellEvent) =>
+      'text' in event ? event.text : 'data' in event ? `${event.data['text/plain']}\n` : '';
+    const outcome = await session.execute({
+      code,
+      count: ++count,
+      signal: signal ?? controller.signal,
+      emit(event) {
+        events.push(event);
+        if (interruptAt?.test(textOf(event))) controller.abort();
+      },
+      input: input && (async () => input.shift() ?? null),
+    });
+    const error = outcome.status === 'error' ? outcome : undefined;
+    const stream = (name: string) =>
+      events
+        .filter((event) => 'name' in event && event.name === name)
+        .map(textOf)
+        .join('');
+    return {
+      events,
+      error,
+      stdout: stream('stdout'),
+      stderr: stream('stderr'),
+      value: events.find((event) => event.kind === 'result')?.data['text/plain'],
+      text: [...events.map(textOf), ...(error?.traceback ?? [])].join(''),
+      html: events.map((event) => ('data' in event && event.data['text/html']) || '').join(''),
+    };
+  }
+
+  /** For cells that must succeed. Gives the last one's result. */
+  async function run(...cells: string[]) {
+    const results = [];
+    for (const code of cells) {
+      results.push(await attempt(code));
+      expect(results.at(-1)?.error?.traceback.join('\n'), code).toBeUndefined();
+    }
+    return results[results.length - 1];
+  }
+  return { session, folder, attempt, run };
+}

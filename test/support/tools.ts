@@ -1,0 +1,12 @@
+import { toolPath } from '../../src/base/paths.js';
+import type { ToolSet } from '../../src/toolchain/conda.js';
+
+/** The real Jupyter that the tests run against. */
+export const testTools: ToolSet = {
+  name: 'test',
+  title: 'Jupyter, for the tests',
+  packages: ['jupyterlab', 'jupyterhub', 'jupyter_kernel_test'],
+  byHand: 'do without the tests that need Jupyter.',
+};
+
+export const testTool = (program: string) => toolPath(testTools.name, 'bin', program);
