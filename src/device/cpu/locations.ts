@@ -1,18 +1,18 @@
 import type { SourceLine } from '../../base/failure.js';
 
-export interface Location {
+interface Location {
   /** Innermost first: the line itself, then the lines that it was inlined into. */
   source: readonly SourceLine[];
   /** For an instruction that cannot be run, its name. */
   unsupported?: string;
 }
 
-/** Gives source positions the numbers by which lowered instructions name them. */
+/** Numbers source locations, so that a lowered instruction can refer to one by an integer. */
 export class Locations {
   private readonly all: Location[] = [{ source: [] }];
   private readonly numbers = new Map<string, number>();
 
-  /** The number of a line that was inlined at `caller`. Number 0 is nowhere. */
+  /** The number of a line that was inlined at `caller`. Number 0 means no location. */
   line(line: SourceLine, caller: number): number {
     return this.intern(`${caller} ${line.line} ${line.file}`, () => ({ source: [line, ...this.at(caller).source] }));
   }

@@ -5,7 +5,7 @@ import type { Locations } from './locations.js';
 import type { Binding } from './lower/context.js';
 import { lowerFunction } from './lower/function.js';
 import { encode } from './optimize/encode.js';
-import { exposeMissingBarriers } from './optimize/expose.js';
+import { exposeMissingBarriers } from './optimize/missing-barriers.js';
 import { orderBlocks } from './optimize/order.js';
 import { simplify } from './optimize/simplify.js';
 import { readUsage, type Usage } from './ptx/cubin.js';

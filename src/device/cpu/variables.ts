@@ -3,7 +3,7 @@ import type { Binding } from './lower/context.js';
 import type { Declaration } from './ptx/declaration.js';
 import { literalBits, UnsupportedPtx } from './ptx/types.js';
 
-/** The fields of `Relocation` in native/executor/program.cpp: part of an address, which only the process knows. */
+/** The fields of `Relocation` in native/cpu-device/executor/program.cpp: an address to fill in at load time. */
 type Relocation = [
   variable: number,
   offset: number,
@@ -17,7 +17,7 @@ type Relocation = [
 /** `table`, `generic(table)+8`, or one byte of either: `0xFF00(generic(table)+8)`. */
 const address = /^(?:(0x[\da-f]+)\()?(?:generic\()?([a-z_$%][\w$]*)\)?(?:\+?(-?\d+))?\)?$/i;
 
-/** Each value is cut short after its last stated element. */
+/** Each variable's initial bytes, up to its last stated element, and the relocations to apply to them. */
 export function initialValues(variables: readonly Declaration[], names: ReadonlyMap<string, Binding>) {
   const relocations: Relocation[] = [];
   const values = variables.map(({ initializer, type }, variable) => {

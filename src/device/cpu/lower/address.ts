@@ -1,14 +1,14 @@
-// Addresses, and the operations that go through them.
+// Lowers address operands, and emits the loads, stores and atomics that use them.
 import type { Operand } from '../ptx/body.js';
 import { type Instruction, required } from '../ptx/instruction.js';
 import { type Operation, type Register, widthOf } from './code.js';
 import type { Context } from './context.js';
 
-/** In the order of `Space` in native/executor/finding.h. */
+/** In the order of `Space` in native/cpu-device/executor/finding.h. */
 const spaces = ['generic', 'global', 'shared', 'local', 'const'] as const;
 export type Space = (typeof spaces)[number];
 
-/** The fields of `AccessMode` in native/operations/request.h. */
+/** The fields of `AccessMode` in native/cpu-device/operations/request.h. */
 export const accessMode = {
   signedIndex: 1 << 3,
   unsignedIndex: 2 << 3,
@@ -18,7 +18,7 @@ export const accessMode = {
   resultUnused: 1 << 10,
 };
 
-/** The tags of generic pointers, as in native/executor/memory.h. */
+/** The tags that mark a generic pointer as shared or local, as in native/cpu-device/executor/memory.h. */
 export const windows: Partial<Record<Space, bigint>> = { shared: 1n << 56n, local: 2n << 56n };
 
 export const isShared = (access: Operation) => spaces[access.mode & 7] === 'shared';
@@ -73,14 +73,14 @@ export function emitAccess(name: string, { space, base, offset }: Address, acces
   code.emit(name, inputs, { outputs: access.outputs ?? [], mode, address: { offset, scale: 1 } });
 }
 
-/** The executor has a handler for each common case. */
+/** Chooses among the executor's specialised load and store handlers. */
 function variant({ space, base }: Address, elements: number, strong: boolean): string {
   if (space === 'local') return 'local';
   if (strong) return 'strong';
   return elements > 1 ? 'vector' : base.width === 32 ? 'indexed' : 'pointer';
 }
 
-/** Narrow values come with their upper bits clear. */
+/** Emits a load. Values narrower than 32 bits are zero-extended. */
 export function load(address: Address, bits: number, elements: number, code: Context, strong = false): Register[] {
   const outputs = Array.from({ length: elements }, () => code.temporary(widthOf(bits)));
   emitAccess(`load.${variant(address, elements, strong)}.${bits}`, address, { outputs, elements, strong }, code);

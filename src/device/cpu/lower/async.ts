@@ -1,10 +1,10 @@
-// Asynchronous copies, which here finish at once, and the barriers in shared memory that go with them.
+// `cp.async`, which completes at once on the CPU device, and `mbarrier`.
 import { UnsupportedPtx } from '../ptx/types.js';
 import { advance, dropHints, emitAccess, load, readAddress, store, takeSpace } from './address.js';
 import type { Register } from './code.js';
 import type { Lowerers } from './context.js';
 
-/** The layout of a barrier, as `arrive` in native/operations/atomic.cpp keeps it. */
+/** The layout of an mbarrier, as in `arrive` in native/cpu-device/operations/atomic.cpp. */
 const pendingBits = 0xffffff;
 const phaseBit = 63;
 
@@ -29,7 +29,7 @@ export const asyncLowerers: Lowerers = {
     const limit = instruction.operands.slice(3, hinted ? -1 : undefined)[0];
     if (!limit) return copyAll();
 
-    // Only so many bytes are read, and the rest become zeros. A predicate says to read none.
+    // The operand is src-size (read that many bytes and zero the rest), or the ignore-src predicate (read none).
     const given = limit.kind === 'number' ? code.read(limit, 'u32') : code.named(limit);
     if (given.value === BigInt(bytes)) return copyAll();
     const wanted = given.width === 1 ? code.select(given, 0, bytes) : given;

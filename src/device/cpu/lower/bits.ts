@@ -15,12 +15,17 @@ const logic: Lowerer = (instruction, code) => {
   code.result(instruction, code.binary(instruction.opcode, a, b));
 };
 
+const countBits: Lowerer = (instruction, code) => {
+  const [a] = code.sources(instruction);
+  code.result(instruction, code.compute(`${instruction.opcode}.${a.width}`, 32, [a]));
+};
+
 /** A count of bits, which `.wrap` takes modulo 32 and `.clamp` limits to 32. */
 function limited(count: Register, mode: 'wrap' | 'clamp', code: Context): Register {
   return mode === 'wrap' ? code.and(count, 31) : code.binary('min', count, 32, 'u');
 }
 
-/** The function of `inputs` that a truth table describes, by splitting on the first of them. */
+/** Emits the boolean function of `inputs` that a `lop3` truth table describes, by splitting on the first input. */
 function fromTable(table: number, inputs: Register[], code: Context): Register {
   const [first, ...rest] = inputs;
   if (!first) return code.constant(32, table ? -1 : 0);
@@ -69,15 +74,9 @@ export const bitLowerers: Lowerers = {
     code.result(instruction, code.or(code.shiftLeft(high, up), code.shiftRight(low, down)));
   },
 
-  popc(instruction, code) {
-    const [a] = code.sources(instruction);
-    code.result(instruction, code.compute(`popc.${a.width}`, 32, [a]));
-  },
+  popc: countBits,
 
-  clz(instruction, code) {
-    const [a] = code.sources(instruction);
-    code.result(instruction, code.compute(`clz.${a.width}`, 32, [a]));
-  },
+  clz: countBits,
 
   brev(instruction, code) {
     const [a] = code.sources(instruction);

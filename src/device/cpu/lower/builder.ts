@@ -1,11 +1,11 @@
 import type { Block, Operation, Register, Width } from './code.js';
 
-/** Numbers stand for constants of the width that suits their place. */
+/** An operand. A plain number becomes a constant of the width that the operation needs. */
 export type Value = Register | number | bigint;
 
 type Details = Partial<Omit<Operation, 'name' | 'inputs'>>;
 
-/** In the order of `Rounding` in native/operations/half.h. */
+/** In the order of `Rounding` in native/cpu-device/operations/half.h. */
 export const roundings = ['rn', 'rz', 'rm', 'rp'] as const;
 export type Rounding = (typeof roundings)[number];
 
@@ -19,18 +19,18 @@ export class Builder {
   private readonly temporaries = new WeakSet<Register>();
   private rounds = false;
 
-  /** Continues in `block`, which the current one falls into unless told otherwise. */
+  /** Continues emitting in `block`. By default the current block falls through to it. */
   enter(block: Block, fallsThrough = true): void {
     if (fallsThrough) this.block.next = block;
     this.block = block;
   }
 
-  /** An operation with an effect. Plain numbers among the inputs are 32 bits wide. */
+  /** Emits an operation with side effects. Plain numbers among the inputs are 32 bits wide. */
   emit(name: string, inputs: Value[], details: Details = {}): void {
     this.block.operations.push(this.describe(name, inputs, details));
   }
 
-  /** The result of an operation that is pure unless `details` say otherwise. */
+  /** Emits an operation and returns its result. It is pure unless `details` say otherwise. */
   compute(name: string, width: Width, inputs: Value[], details: Details = {}): Register {
     const result = this.temporary(width);
     this.emit(name, inputs, { pure: !this.rounds, ...details, outputs: [result] });
@@ -43,7 +43,9 @@ export class Builder {
     return register;
   }
 
-  /** Copies a value, by redirecting the operation that just made it where it can. The value is then spent. */
+  /**
+   * Copies `value` to `target`, if possible by retargeting the operation that just made it. Do not use `value` after.
+   */
   assign(target: Register, value: Register): void {
     const last = this.block.operations.at(-1);
     if (last?.outputs.length === 1 && last.outputs[0] === value && this.temporaries.has(value)) last.outputs = [target];
@@ -91,7 +93,7 @@ export class Builder {
   high = (a: Register) => this.compute('high', 32, [a]);
   join = (low: Value, high: Value) => this.compute('join', 64, [low, high]);
 
-  /** `name` is a comparison, with its sign if it has one: `equal.`, `less.s`, `atmost.f`. */
+  /** Emits a comparison. `name` includes its sign, if it has one: `equal.`, `less.s`, `atmost.f`. */
   test(name: string, a: Register, b: Value, inverted = false): Register {
     return this.compute(name + a.width, 1, [a, this.sized(b, a.width)], { immediate: inverted ? -1n : 0n });
   }
@@ -99,13 +101,13 @@ export class Builder {
   isZero = (a: Register) => this.test('equal.', a, 0);
   isNotZero = (a: Register) => this.test('equal.', a, 0, true);
 
-  /** Two plain numbers make a 32-bit result. */
+  /** Emits `condition ? yes : no`. Two plain numbers make a 32-bit result. */
   select(condition: Register, yes: Value, no: Value): Register {
     const width = [yes, no].find((value) => typeof value === 'object')?.width ?? 32;
     return this.compute(`select.${width}`, width, [condition, this.sized(yes, width), this.sized(no, width)]);
   }
 
-  /** Makes a value of `bits` bits fill a register of this width, or cuts it to fit. */
+  /** Sign- or zero-extends a value of `bits` bits to `width`, or truncates it. */
   extend(value: Register, bits: number, signed: boolean, width: Width = 32): Register {
     if (bits >= width) return width === 32 ? this.low(value) : value;
     let word = this.low(value);

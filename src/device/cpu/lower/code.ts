@@ -1,6 +1,6 @@
-// The form that PTX is lowered to: operations of the native executor, on virtual registers.
+// The intermediate representation that PTX is lowered to: operations of the native executor, on virtual registers.
 
-/** A predicate is 1 wide. Values of 8 and 16 bits live in 32, whose upper bits mean nothing. */
+/** A register's bits. A predicate has 1. Values of 8 and 16 bits use 32, with the upper bits undefined. */
 export type Width = 1 | 32 | 64;
 
 export interface Register {
@@ -10,7 +10,7 @@ export interface Register {
 }
 
 export interface Operation {
-  /** As native/operations/ registers it. */
+  /** The name under which native/cpu-device/operations/ registers its handler. */
   name: string;
   outputs: Register[];
   inputs: Register[];
@@ -27,10 +27,10 @@ export interface Operation {
   target?: Block;
 }
 
-/** Runs from top to bottom. Only the last operation may have a target. */
+/** A basic block. Only the last operation may have a target. */
 export interface Block {
   operations: Operation[];
-  /** Where to go on if the last operation does not jump. Absent after a return. */
+  /** The fall-through successor. Absent after a return. */
   next?: Block;
 }
 

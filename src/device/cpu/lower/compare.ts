@@ -6,10 +6,10 @@ import type { Context, Lowerers } from './context.js';
 import { floatConstant, narrowFormat, readFloats } from './float.js';
 import { readExtended, signOf } from './integer.js';
 
-/** Each comparison as one of the executor's few, with its operands perhaps swapped and its result perhaps inverted. */
-type Recipes = Record<string, [test: string, swapped: boolean, inverted: boolean]>;
+/** Maps each PTX comparison to one of the executor's few, with operands perhaps swapped and result perhaps inverted. */
+type Comparisons = Record<string, [test: string, swapped: boolean, inverted: boolean]>;
 
-const integerRecipes: Recipes = {
+const integerComparisons: Comparisons = {
   eq: ['equal', false, false],
   ne: ['equal', false, true],
   lt: ['less', false, false],
@@ -22,7 +22,7 @@ const integerRecipes: Recipes = {
   ls: ['less', true, true],
 };
 
-const floatRecipes: Recipes = {
+const floatComparisons: Comparisons = {
   eq: ['equal', false, false],
   neu: ['equal', false, true],
   ne: ['differs', false, false],
@@ -39,11 +39,11 @@ const floatRecipes: Recipes = {
   num: ['unordered', false, true],
 };
 
-/** One predicate, or two for a pair of halves. */
+/** Emits the comparison. Returns one predicate, or two for `f16x2` and `bf16x2`. */
 function compare(instruction: Instruction, type: PtxType, code: Context): Register[] {
   const isFloat = type.kind === 'float';
-  const recipes = isFloat ? floatRecipes : integerRecipes;
-  const [test, swapped, inverted] = required(recipes[instruction.expect(...Object.keys(recipes))]);
+  const comparisons = isFloat ? floatComparisons : integerComparisons;
+  const [test, swapped, inverted] = required(comparisons[instruction.expect(...Object.keys(comparisons))]);
   const flushes = Boolean(instruction.take('ftz'));
   const elements = (index: number) =>
     isFloat

@@ -7,7 +7,7 @@ import { Builder } from './builder.js';
 import { type Block, type Register, widthOf } from './code.js';
 import { readSpecial } from './special.js';
 
-/** What a name stands for. */
+/** What a PTX name refers to. */
 export type Binding =
   | { kind: 'register'; register: Register }
   /** A 128-bit register. */
@@ -23,7 +23,7 @@ export type Binding =
 export type Lowerer = (instruction: Instruction, code: Context) => void;
 export type Lowerers = Record<string, Lowerer>;
 
-/** As in native/executor/memory.h. */
+/** A shared variable's address has its id above this bit, as in native/cpu-device/executor/memory.h. */
 const sharedVariableShift = 20;
 
 export class Context extends Builder {
@@ -119,7 +119,7 @@ export class Context extends Builder {
     return [required(a), b ?? required(a), c ?? required(a)];
   }
 
-  /** A named operand's value, as wide as it comes. For a variable or function, that is its address. */
+  /** A named operand's value, at its own width. For a variable or function, that is its address. */
   named(operand: Operand): Register {
     if (operand.kind !== 'name') throw new UnsupportedPtx();
     const binding = this.lookUp(operand.name);
@@ -128,7 +128,7 @@ export class Context extends Builder {
     return operand.offset ? this.add(value, operand.offset) : value;
   }
 
-  /** Stores a result. A register that is wider than the value is filled as `signed` says. */
+  /** Stores a result. If the register is wider than the value, `signed` chooses sign or zero extension. */
   write(operand: Operand, value: Register, signed = false): void {
     if (operand.kind === 'name' && operand.name === '_') return;
     const binding = this.bindingOf(operand);
@@ -142,6 +142,11 @@ export class Context extends Builder {
     this.write(instruction.operand(0), value, signed);
   }
 
+  /** Stores one value in each register of a destination such as `{a, b}` or `a|p`. */
+  results(instruction: Instruction, values: Register[]): void {
+    instruction.items(0).forEach((target, i) => this.write(target, required(values[i])));
+  }
+
   /** Runs what `body` emits only in the threads for which the predicate holds. */
   when(predicate: Register, body: () => void): void {
     const after: Block = { operations: [] };
@@ -151,12 +156,12 @@ export class Context extends Builder {
   }
 
   branch(predicate: Register, target: Block, { negated = false, counted = true } = {}): void {
-    // The mode is `BranchMode` in native/operations/control.cpp.
+    // The mode is `BranchMode` in native/cpu-device/operations/control.cpp.
     this.emit('branch', [predicate], { target, mode: (negated ? 1 : 0) | (counted ? 0 : 2) });
     this.enter({ operations: [] });
   }
 
-  /** Ends the block, going on at `next` if there is one. */
+  /** Ends the current block, with `next` as its successor if there is one. */
   leave(next?: Block): void {
     this.block.next = next;
     this.enter({ operations: [] }, false);

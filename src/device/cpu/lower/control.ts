@@ -6,7 +6,7 @@ import { UnsupportedPtx } from '../ptx/types.js';
 import { type Address, load, store } from './address.js';
 import type { Register } from './code.js';
 import type { Context, Lowerer, Lowerers } from './context.js';
-import { meet } from './warp.js';
+import { syncWarp } from './warp.js';
 
 export const nameOf = (operand: Operand) => required(operand.kind === 'name' ? operand.name : undefined);
 
@@ -17,11 +17,11 @@ function parameterOf(operand: Operand, code: Context) {
   return required(binding?.kind === 'local' ? binding : undefined);
 }
 
-/** The functions that the driver supplies, with the width of their result. Their first two arguments are enough. */
-const services: Record<string, 0 | 32 | 64 | undefined> = { vprintf: 32, malloc: 64, free: 0, __assertfail: 0 };
+/** The device-side system calls, with the width of their result. Only their first two arguments are passed. */
+const systemCalls: Record<string, 0 | 32 | 64 | undefined> = { vprintf: 32, malloc: 64, free: 0, __assertfail: 0 };
 
-function callService(name: string, results: Operand[], parameters: Operand[], code: Context): void {
-  const width = services[name];
+function systemCall(name: string, results: Operand[], parameters: Operand[], code: Context): void {
+  const width = systemCalls[name];
   if (width === undefined) {
     const launches = /^(__cudaCDP|cudaLaunchDevice|cudaGetParameterBuffer)/.test(name);
     throw new UnsupportedPtx(launches ? 'launching a kernel from a kernel' : `the external function ${name}`);
@@ -42,7 +42,7 @@ function copyLocal(to: number, from: number, bytes: number, code: Context): void
   }
 }
 
-/** A callee's frame starts with its result and its parameters, which the caller fills in beyond its own variables. */
+/** Lowers `call`. The callee's frame starts with its result and parameters, placed after the caller's variables. */
 const call: Lowerer = (instruction, code) => {
   instruction.take('uni');
   const returns = instruction.operand(0).kind === 'list';
@@ -50,25 +50,26 @@ const call: Lowerer = (instruction, code) => {
   const [callee, list] = instruction.operands.slice(returns ? 1 : 0);
   const parameters = list?.kind === 'list' ? list.items : [];
   const binding = code.bindingOf(required(callee));
-  if (!binding) return callService(nameOf(required(callee)), results, parameters, code);
+  if (!binding) return systemCall(nameOf(required(callee)), results, parameters, code);
 
   const passed = [...results, ...parameters].map((operand) => parameterOf(operand, code));
-  const { placed, bytes } = layOut(passed.map(({ declaration, offset }) => ({ ...declaration, home: offset })));
+  const { placed, bytes } = layOut(passed.map(({ declaration, offset }) => ({ ...declaration, callerOffset: offset })));
   const frame = code.reserveLocal(bytes, 16);
-  for (const { offset, home, bytes } of placed.slice(results.length)) copyLocal(frame + offset, home, bytes, code);
+  for (const { offset, callerOffset, bytes } of placed.slice(results.length))
+    copyLocal(frame + offset, callerOffset, bytes, code);
   const name = binding.kind === 'function' ? 'call' : 'call.pointer';
   code.emit(name, [code.read(required(callee), 'u64')], { immediate: BigInt(frame) });
-  for (const { offset, home, bytes } of placed.slice(0, results.length)) copyLocal(home, frame + offset, bytes, code);
+  for (const { offset, callerOffset, bytes } of placed.slice(0, results.length))
+    copyLocal(callerOffset, frame + offset, bytes, code);
 };
 
-/** `BarrierMode` in native/operations/control.cpp. */
+/** `BarrierMode` in native/cpu-device/operations/control.cpp. */
 const barrierMode = { aligned: 1, waits: 2, votes: 4 };
 
 const barrier: Lowerer = (instruction, code) => {
   if (instruction.take('warp')) {
     instruction.expect('sync');
-    meet(code.read(instruction.operand(0), 'b32'), code.constant(32, 0), code);
-    return code.emit('proceed', []);
+    return syncWarp(code, code.read(instruction.operand(0), 'b32'));
   }
   instruction.take('cta');
   const action = instruction.expect('sync', 'arrive', 'red');
@@ -82,10 +83,10 @@ const barrier: Lowerer = (instruction, code) => {
 
   const vote = code.read(required(instruction.operands.at(-1)), 'pred');
   code.emit('barrier', [required(id), threads ?? 0, vote], { mode: mode | barrierMode.votes });
-  code.result(instruction, tally(instruction, required(id), code));
+  code.result(instruction, reduceVotes(instruction, required(id), code));
 };
 
-function tally(instruction: Instruction, id: Register, code: Context): Register {
+function reduceVotes(instruction: Instruction, id: Register, code: Context): Register {
   const reduction = instruction.expect('popc', 'and', 'or');
   const votes = code.compute('barrier.votes', 32, [id], { pure: false, mode: reduction === 'and' ? 1 : 0 });
   return reduction === 'popc' ? votes : reduction === 'and' ? code.isZero(votes) : code.isNotZero(votes);
@@ -107,7 +108,7 @@ export const controlLowerers: Lowerers = {
   exit: ending(() => 'exit'),
   trap: ending(() => 'trap'),
   brkpt: ending(() => 'trap'),
-  // A sleep may last anything from nothing to twice what was asked.
+  // A no-op: PTX lets a sleep last anything from zero to twice what was asked.
   nanosleep: () => undefined,
   pmevent: (instruction) => void instruction.take('mask'),
 

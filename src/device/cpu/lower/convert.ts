@@ -4,7 +4,7 @@ import { type PtxType, UnsupportedPtx } from '../ptx/types.js';
 import { type Rounding, roundings } from './builder.js';
 import { type Register, widthOf } from './code.js';
 import type { Context, Lowerers } from './context.js';
-import { flush, narrowFormat, readFloats, rectify, toNarrow, unary } from './float.js';
+import { flush, narrowFormat, readFloats, relu, toNarrow, unary } from './float.js';
 import { readExtended, signOf } from './integer.js';
 
 function rangeOf({ bits, kind }: PtxType): [bigint, bigint] {
@@ -12,7 +12,7 @@ function rangeOf({ bits, kind }: PtxType): [bigint, bigint] {
   return kind === 'signed' ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
 }
 
-/** Limits a value that fills its register, and is of type `from`, to the range of `to`. */
+/** Clamps a value of type `from`, already extended to its register's width, to the range of `to`. */
 function saturate(value: Register, from: PtxType, to: PtxType, code: Context): Register {
   const [[least, most], [lowest, highest]] = [rangeOf(to), rangeOf(from)];
   const raised = least > lowest ? code.binary('max', value, least, 's') : value;
@@ -22,7 +22,7 @@ function saturate(value: Register, from: PtxType, to: PtxType, code: Context): R
 function betweenIntegers(instruction: Instruction, to: PtxType, from: PtxType, code: Context): Register {
   const source = readExtended(instruction, 1, code, from);
   const value = instruction.take('sat') ? saturate(source, from, to, code) : source;
-  // The destination register may be wider than its type, and is then filled.
+  // The destination register may be wider than its type, so extend the result.
   if (to.bits < 32) return code.extend(value, to.bits, to.kind === 'signed');
   return code.extend(value, value.width, from.kind === 'signed', widthOf(to.bits));
 }
@@ -36,7 +36,7 @@ function toInteger(value: Register, to: PtxType, code: Context): Register {
 }
 
 function fromInteger(value: Register, from: PtxType, to: PtxType, rounding: Rounding | undefined, code: Context) {
-  // A double is exact for every integer that a half can come near.
+  // 16-bit results go through a double, which is exact for every integer within a half's range.
   const width = to.name === 'f32' ? 32 : 64;
   const convert = () => code.compute(`f${width}.from.${signOf(from)}${value.width}`, width, [value]);
   return width === 64 && value.width === 32 ? convert() : code.rounding(rounding, convert);
@@ -51,14 +51,14 @@ function toFloat(value: Register, to: PtxType, rounding: Rounding | undefined, c
   return code.rounding(rounding, () => code.compute(`${to.name}.from.f${value.width}`, widthOf(to.bits), [value]));
 }
 
-/** Ten bits of fraction, with ties away from zero. */
-function toTensorFloat(value: Register, code: Context): Register {
+/** Rounds to tf32: ten bits of fraction, with ties away from zero. */
+function toTf32(value: Register, code: Context): Register {
   const finite = code.test('less.u', code.and(value, 0x7fffffff), 0x7f800000);
   return code.and(code.select(finite, code.add(value, 0x1000), value), ~0x1fff);
 }
 
-/** Between halves and doubles a NaN keeps its sign and payload. Flushing a float loses both. */
-function carryNaN(value: Register, source: Register, types: string, flushes: boolean, code: Context): Register {
+/** Gives a NaN the bits that a GPU does: between f16 and f64 it keeps sign and payload, and with `.ftz` loses both. */
+function convertNaN(value: Register, source: Register, types: string, flushes: boolean, code: Context): Register {
   if (types === 'f16.f64') {
     const high = code.high(source);
     const sign = code.and(code.shiftRight(high, 16), 0x8000);
@@ -74,7 +74,7 @@ function carryNaN(value: Register, source: Register, types: string, flushes: boo
 function withFloats(instruction: Instruction, to: PtxType, from: PtxType, code: Context): Register {
   const rounding = instruction.take(...roundings);
   const whole = instruction.take('rni', 'rzi', 'rmi', 'rpi');
-  const [flushes, saturates, rectifies] = ['ftz', 'sat', 'relu'].map((name) => Boolean(instruction.take(name)));
+  const [flushes, saturates, hasRelu] = ['ftz', 'sat', 'relu'].map((name) => Boolean(instruction.take(name)));
 
   const convert = (index: number) => {
     const source =
@@ -88,9 +88,9 @@ function withFloats(instruction: Instruction, to: PtxType, from: PtxType, code: 
     if (whole && (whole !== 'rzi' || to.kind === 'float')) value = unary(whole, value, code);
     if (to.kind !== 'float') return toInteger(value, to, code);
     if (saturates) value = unary('saturate', value, code);
-    if (rectifies) value = rectify(value, code);
+    if (hasRelu) value = relu(value, code);
     value = toFloat(value, to, rounding, code);
-    if (from.kind === 'float') value = carryNaN(value, source, `${to.name}.${from.name}`, Boolean(flushes), code);
+    if (from.kind === 'float') value = convertNaN(value, source, `${to.name}.${from.name}`, Boolean(flushes), code);
     return flushes && to.name === 'f32' ? flush(value, to, code) : value;
   };
   return to.name.endsWith('x2') ? code.pack([convert(2), convert(1)], 16) : convert(1);
@@ -102,7 +102,7 @@ export const convertLowerers: Lowerers = {
     if (from.name.endsWith('x2')) throw new UnsupportedPtx();
     if (to.name === 'tf32') {
       instruction.expect('rna');
-      return code.result(instruction, toTensorFloat(code.read(instruction.operand(1), from), code));
+      return code.result(instruction, toTf32(code.read(instruction.operand(1), from), code));
     }
     const convert = to.kind === 'float' || from.kind === 'float' ? withFloats : betweenIntegers;
     code.result(instruction, convert(instruction, to, from, code), to.kind === 'signed');

@@ -40,12 +40,12 @@ export function readFloats(packed: Register, type: PtxType, flushes: boolean, co
     .map((part) => (format ? code.compute(`f32.from.${format}`, 32, [part]) : part));
 }
 
-/** Negative numbers become +0, and a NaN stays. */
-export function rectify(value: Register, code: Context): Register {
+/** `.relu`: negative numbers become +0, and a NaN stays. */
+export function relu(value: Register, code: Context): Register {
   return code.select(code.test('atmost.f', value, 0), 0, value);
 }
 
-/** These flush their own operands and result. */
+/** The f32 opcodes whose `.ftz` form the executor has, which flushes both operands and result. */
 const flushingOperations: Record<string, string | undefined> = {
   mul: 'mul.ftz',
   div: 'div.ftz',
@@ -53,7 +53,7 @@ const flushingOperations: Record<string, string | undefined> = {
   mad: 'fma.ftz',
 };
 
-/** Zero for what would round to less than the least normal half, if it kept all 11 bits. */
+/** Flushes to zero a value that, rounded to 11 bits of precision, is below the smallest normal half. */
 function flushTinyHalf(value: Register, code: Context): Register {
   const tiny = code.test('less.u', code.and(value, 0x7fffffff), floatConstant(2 ** -14 - 2 ** -26, 32, code));
   return code.select(tiny, code.and(value, signBit(32)), value);
@@ -67,7 +67,7 @@ function elementwise(makeCalculation: (instruction: Instruction) => Calculation)
     const type = instruction.type();
     const format = narrowFormat(type);
     const calculate = makeCalculation(instruction);
-    const [flushes, saturates, rectifies] = ['ftz', 'sat', 'relu'].map((name) => Boolean(instruction.take(name)));
+    const [flushes, saturates, hasRelu] = ['ftz', 'sat', 'relu'].map((name) => Boolean(instruction.take(name)));
     const rounding = instruction.take(...roundings);
     const flushing = flushes && type.name === 'f32' ? flushingOperations[instruction.opcode] : undefined;
     const operands = instruction.operands
@@ -80,7 +80,7 @@ function elementwise(makeCalculation: (instruction: Instruction) => Calculation)
         flushing ? code.compute(flushing, 32, [a, b, c]) : calculate([a, b, c], instruction, code),
       );
       if (saturates) result = unary('saturate', result, code);
-      if (rectifies) result = rectify(result, code);
+      if (hasRelu) result = relu(result, code);
       if (flushes && format === 'f16') result = flushTinyHalf(result, code);
       if (format) result = toNarrow(result, format, code);
       return flushes && !flushing ? flush(result, type, code) : result;
@@ -91,11 +91,13 @@ function elementwise(makeCalculation: (instruction: Instruction) => Calculation)
 
 const simply = (calculation: Calculation) => elementwise(() => calculation);
 
-/** `.approx` results are here correctly rounded, or nearly, where a GPU's are a few units in the last place off. */
+/**
+ * Lowers an opcode that may be `.approx`. Results are correctly rounded, or nearly, where a GPU's are a few ulp off.
+ */
 function approximable(calculation: Calculation): Lowerer {
   return elementwise((instruction) => {
     const approximate = instruction.take('approx', 'full');
-    // These two see and give only the upper 32 bits, and the maths library's refinements count on it.
+    // rcp and rsqrt.approx.ftz.f64 use only the upper 32 bits, and the maths library's refinements rely on that.
     const coarse = approximate && instruction.type().name === 'f64' && instruction.has('ftz');
     if (!coarse) return calculation;
     return ([a], _, code) => {
@@ -106,7 +108,7 @@ function approximable(calculation: Calculation): Lowerer {
 }
 
 const arithmetic: Calculation = ([a, b], { opcode }, code) => code.binary(opcode, a, b, 'f');
-const ofOne: Calculation = ([a], { opcode }, code) => unary(opcode, a, code);
+const unaryArithmetic: Calculation = ([a], { opcode }, code) => unary(opcode, a, code);
 const reciprocal = (a: Register, code: Context) => code.binary('div', floatConstant(1, a.width, code), a, 'f');
 
 const multiplyAdd = simply((operands, instruction, code) => {
@@ -114,7 +116,7 @@ const multiplyAdd = simply((operands, instruction, code) => {
   return code.compute(narrowFormat(instruction.type()) ? 'fma.odd' : `fma.f${width}`, width, operands);
 });
 
-const extreme = elementwise((instruction) => {
+const minMax = elementwise((instruction) => {
   const keepsNaN = instruction.take('NaN');
   return ([a, b], { opcode }, code) => {
     const chosen = code.binary(opcode, a, b, 'f');
@@ -130,19 +132,19 @@ export const floatLowerers: Lowerers = {
   mul: simply(arithmetic),
   fma: multiplyAdd,
   mad: multiplyAdd,
-  min: extreme,
-  max: extreme,
-  neg: simply(ofOne),
-  abs: simply(ofOne),
+  min: minMax,
+  max: minMax,
+  neg: simply(unaryArithmetic),
+  abs: simply(unaryArithmetic),
   div: approximable(arithmetic),
   rcp: approximable(([a], _, code) => reciprocal(a, code)),
   rsqrt: approximable(([a], _, code) => reciprocal(unary('sqrt', a, code), code)),
-  sqrt: approximable(ofOne),
-  sin: approximable(ofOne),
-  cos: approximable(ofOne),
-  lg2: approximable(ofOne),
-  ex2: approximable(ofOne),
-  tanh: approximable(ofOne),
+  sqrt: approximable(unaryArithmetic),
+  sin: approximable(unaryArithmetic),
+  cos: approximable(unaryArithmetic),
+  lg2: approximable(unaryArithmetic),
+  ex2: approximable(unaryArithmetic),
+  tanh: approximable(unaryArithmetic),
 
   copysign(instruction, code) {
     const [sign, magnitude] = code.sources(instruction);

@@ -45,7 +45,7 @@ function tiled(rows: number, columns: number, run: number, perRegister: number, 
   return { origins, group: [1, 0], thread: [0, run], step: [0, 1], perRegister };
 }
 
-/** Where a type has more registers than the layout needs, the later ones repeat the earlier. */
+/** The layout of a matrix operand. Where a type has more registers than it needs, the later ones repeat the earlier. */
 export function fragmentOf(role: Role, { m, n, k }: Shape, type: PtxType): Fragment {
   // This shape is computed as the transpose of 32×8.
   if (m === 8 && n === 32)

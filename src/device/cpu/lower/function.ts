@@ -31,16 +31,16 @@ const lowerers: Lowerers = {
   ...warpLowerers,
 };
 
-export interface Surroundings {
+interface ModuleContext {
   names: ReadonlyMap<string, Binding>;
   files: ReadonlyMap<number, string>;
   locations: Locations;
 }
 
-/** What cannot be lowered becomes an operation that says so, if a thread ever reaches it. */
-export function lowerFunction(source: PtxFunction, surroundings: Surroundings): Context {
-  const code = new Context(source.isKernel, surroundings.names);
-  const walker = new Walker(code, surroundings);
+/** Lowers a function. Unsupported PTX becomes an operation that fails only if a thread reaches it. */
+export function lowerFunction(source: PtxFunction, module: ModuleContext): Context {
+  const code = new Context(source.isKernel, module.names);
+  const walker = new Walker(code, module);
   code.withScope(() => {
     walker.attempt('this function', () => {
       const parameters = [...parseParameters(source.results), ...parseParameters(source.parameters)];
@@ -54,12 +54,12 @@ export function lowerFunction(source: PtxFunction, surroundings: Surroundings): 
 }
 
 class Walker {
-  /** `inlined_at` repeats the position of an earlier `.loc`, whose own callers it inherits. */
+  /** The location number of each `.loc` so far. `inlined_at` names an earlier position, and inherits its callers. */
   private readonly byPosition = new Map<string, number>();
 
   constructor(
     private readonly code: Context,
-    private readonly surroundings: Surroundings,
+    private readonly module: ModuleContext,
   ) {}
 
   walk(statements: Statement[]): void {
@@ -69,7 +69,7 @@ class Walker {
 
     statements.forEach((statement, i) => {
       const following = statements[i + 1];
-      // Such a label names the directive, and no place in the code.
+      // A label before `.branchtargets` or `.call*` names that directive, not a place in the code.
       const table = following?.kind === 'directive' && /^\.(branchtargets|call\w+)(.*)/s.exec(following.text);
       if (statement.kind === 'label' && table)
         code.bind(statement.name, { kind: 'targets', labels: table[2]?.match(/[\w$%]+/g) ?? [] });
@@ -92,7 +92,7 @@ class Walker {
       block.operations.length = length;
       code.enter(block, false);
       code.emit('unsupported', [], {
-        location: this.surroundings.locations.unsupported(code.location, error.message || what),
+        location: this.module.locations.unsupported(code.location, error.message || what),
       });
       code.leave();
     }
@@ -131,7 +131,7 @@ class Walker {
   }
 
   private moveTo(text: string): void {
-    const { files, locations } = this.surroundings;
+    const { files, locations } = this.module;
     const [position = '', inlinedAt] = Array.from(text.matchAll(/\b\d+\s+\d+\s+\d+\b/g), ([found]) => found);
     const lineAt = (place: string) => {
       const [file = 0, line = 0] = place.split(/\s+/).map(Number);

@@ -6,13 +6,13 @@ import type { Context, Lowerer, Lowerers } from './context.js';
 
 export const signOf = (type: PtxType) => (type.kind === 'signed' ? 's' : 'u');
 
-/** An operand whose register is filled, for operations to which a narrow value's upper bits matter. */
+/** Reads an operand, sign- or zero-extended to its register's width, for operations that use the upper bits. */
 export function readExtended(instruction: Instruction, index: number, code: Context, type = instruction.type()) {
   const value = code.read(instruction.operand(index), type);
   return code.extend(value, type.bits, type.kind === 'signed', widthOf(type.bits));
 }
 
-export function clamp(value: Register, least: number | bigint, most: number | bigint, code: Context): Register {
+function clamp(value: Register, least: number | bigint, most: number | bigint, code: Context): Register {
   return code.binary('min', code.binary('max', value, least, 's'), most, 's');
 }
 
@@ -90,7 +90,7 @@ function distance(a: Register, b: Register, sign: 's' | 'u', code: Context): Reg
   return code.sub(code.binary('max', a, b, sign), code.binary('min', a, b, sign));
 }
 
-/** The one kind of SIMD video instruction that current GPUs have in hardware, in its plain and summing forms. */
+/** `vabsdiff2` and `vabsdiff4`, the only SIMD video instructions that current GPUs have in hardware. */
 const packedDistance: Lowerer = (instruction, code) => {
   const [a, b, c] = code.sources(instruction, 'b32');
   const bits = instruction.opcode === 'vabsdiff4' ? 8 : 16;

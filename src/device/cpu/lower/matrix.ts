@@ -1,15 +1,15 @@
-// Tensor-core instructions: wmma, mma and ldmatrix. See native/operations/matrix.cpp.
+// Tensor-core instructions: wmma, mma and ldmatrix. See native/cpu-device/operations/matrix.cpp.
 import type { Operand } from '../ptx/body.js';
 import { type Instruction, required } from '../ptx/instruction.js';
-import { type PtxType, UnsupportedPtx } from '../ptx/types.js';
+import { type PtxType, typeNamed, UnsupportedPtx } from '../ptx/types.js';
 import { type Address, load, readAddress, store, takeSpace } from './address.js';
 import { type Register, widthOf } from './code.js';
 import type { Context, Lowerers } from './context.js';
 import { type Fragment, fragmentOf, type Position, type Role, type Shape } from './fragments.js';
 import { laneIndex } from './special.js';
-import { meet, shuffle } from './warp.js';
+import { shuffle, syncWarp } from './warp.js';
 
-/** In the order of `Element` in native/operations/matrix.cpp. */
+/** In the order of `Element` in native/cpu-device/operations/matrix.cpp. */
 const elementTypes = ['f16', 'bf16', 'tf32', 'f32', 'f64', 's8', 'u8', 's32'];
 
 function elementCode(type: PtxType): number {
@@ -29,12 +29,7 @@ function takeShape(instruction: Instruction): Shape {
   return { m, n, k };
 }
 
-function wholeWarp(code: Context): void {
-  meet(-1, code.constant(32, 0), code);
-  code.emit('proceed', []);
-}
-
-/** Operands are d, a, b and c, and `types` are theirs. */
+/** Emits d = a × b + c. `types` are those of d, a, b and c. */
 function multiply(instruction: Instruction, shape: Shape, types: PtxType[], code: Context): void {
   const parts = (['c', 'a', 'b', 'c'] as const).map((role, index) => {
     const type = required(types[index]);
@@ -52,7 +47,7 @@ function multiply(instruction: Instruction, shape: Shape, types: PtxType[], code
   const [results = [], ...sources] = parts;
   const [accumulator, inputs] = [required(types[0]), required(types[1])];
 
-  wholeWarp(code);
+  syncWarp(code);
   for (const { operand, width, mode, immediate } of sources.flat())
     code.emit('matrix.gather', [code.read(operand, `b${width}`)], { mode, immediate });
   const saturates = Number(Boolean(instruction.take('satfinite')));
@@ -88,13 +83,9 @@ function transfer(instruction: Instruction, shape: Shape, stores: boolean, code:
   const start = readAddress(instruction.operand(stores ? 0 : 1), takeSpace(instruction), code);
   const items = instruction.items(stores ? 1 : 0);
 
-  wholeWarp(code);
-  const addresses = elementAddresses(
-    fragmentOf(role, shape, type),
-    start,
-    rowMajor ? [line, element] : [element, line],
-    code,
-  );
+  syncWarp(code);
+  const fragment = fragmentOf(role, shape, type);
+  const addresses = elementAddresses(fragment, start, rowMajor ? [line, element] : [element, line], code);
   const registers = items.map((item) => code.named(item));
   registers.forEach((register, i) => {
     const places = addresses[i];
@@ -104,7 +95,7 @@ function transfer(instruction: Instruction, shape: Shape, stores: boolean, code:
     const elements = places.flatMap((place) => load(place, type.bits, 1, code));
     code.assign(register, code.pack(elements, type.bits));
   });
-  wholeWarp(code);
+  syncWarp(code);
 }
 
 export const matrixLowerers: Lowerers = {
@@ -112,22 +103,18 @@ export const matrixLowerers: Lowerers = {
     const action = instruction.expect('load', 'store', 'mma');
     const shape = takeShape(instruction);
     if (action !== 'mma') return transfer(instruction, shape, action === 'store', code);
-    // A fragment is the same whichever way its matrix lay in memory.
+    // A fragment's layout does not depend on whether its matrix was row- or column-major.
     instruction.takeAll(/^(row|col|rn)$/);
     const { types } = instruction;
-    const half: PtxType = { name: 'f16', bits: 16, kind: 'float' };
-    multiply(
-      instruction,
-      shape,
-      types.length === 2 ? [instruction.type(0), half, half, instruction.type(1)] : types,
-      code,
-    );
+    const half = typeNamed('f16');
+    const allTypes = types.length === 2 ? [instruction.type(0), half, half, instruction.type(1)] : types;
+    multiply(instruction, shape, allTypes, code);
   },
 
   mma(instruction, code) {
     const shape = takeShape(instruction);
     instruction.takeAll(/^(row|col|rn)$/);
-    // This one shape is four separate products, in a layout of its own.
+    // m8n8k4 with f16 is four separate products, in a layout of its own.
     if (shape.m === 8 && instruction.type(1).name === 'f16') throw new UnsupportedPtx();
     multiply(instruction, shape, instruction.types, code);
   },
@@ -149,7 +136,7 @@ export const matrixLowerers: Lowerers = {
       const halves = [0, 1].flatMap((j) => elementAt(code.add(code.mul(thread, 2), 8 * i + j), code.mul(group, 2), 16));
       return code.pack(halves, 16);
     });
-    wholeWarp(code);
-    instruction.items(0).forEach((target, i) => code.write(target, required(values[i])));
+    syncWarp(code);
+    code.results(instruction, values);
   },
 };

@@ -34,7 +34,7 @@ function halvesOf(operand: Operand, code: Context): [Register, Register] {
 }
 
 const loadInstruction: Lowerer = (instruction, code) => {
-  // Older code polls through loads that pass the caches by.
+  // Older code polls with `ld.cv`, which bypasses the caches.
   const uncached = instruction.has('cv');
   dropHints(instruction);
   const space = takeSpace(instruction);
@@ -143,7 +143,7 @@ export const memoryLowerers: Lowerers = {
   isspacep(instruction, code) {
     const space = takeSpace(instruction);
     const tag = code.and(code.read(instruction.operand(1), 'u64'), -1n << 56n);
-    // Constant memory has addresses like any other here, so there is nothing to tell it by.
+    // Constant memory has no address tag here, so a pointer to it cannot be recognised.
     if (space === 'const' || space === 'param') throw new UnsupportedPtx();
     code.result(instruction, code.test('equal.', tag, windows[space] ?? 0));
   },

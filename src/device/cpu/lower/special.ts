@@ -6,7 +6,7 @@ import type { Context } from './context.js';
 export function readSpecial(name: string, code: Context): Register {
   const [, base = '', axis = 'x'] = /^%?(\w+)(?:\.([xyz]))?$/.exec(name) ?? [];
   const mode = 'xyz'.indexOf(axis);
-  // A function outlives the launch that first called it, so only a kernel can treat these as constants.
+  // Constant for a launch, but only a kernel may hoist it: a device function's setup is reused by later launches.
   const ofLaunch = (operation: string, width: 32 | 64 = 32) =>
     code.compute(operation, width, [], { mode, varies: !code.isKernel });
   const ofThread = (operation: string) => code.compute(operation, 32, [], { mode, varies: true });
@@ -49,7 +49,7 @@ export function readSpecial(name: string, code: Context): Register {
     case 'clock_hi':
     case 'globaltimer_hi':
       return code.high(clock());
-    // Where cooperative groups look for the memory through which a grid synchronises.
+    // Cooperative groups read the address of their grid-synchronisation workspace from these.
     case 'envreg1':
       return code.high(ofLaunch('workspace', 64));
     case 'envreg2':

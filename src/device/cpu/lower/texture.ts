@@ -1,11 +1,11 @@
-// Textures and surfaces. See native/operations/texture.cpp.
+// Textures and surfaces. See native/cpu-device/operations/texture.cpp.
 import { type Instruction, required } from '../ptx/instruction.js';
 import { UnsupportedPtx } from '../ptx/types.js';
 import type { Register } from './code.js';
 import type { Context, Lowerers } from './context.js';
 
 /** The handle and three coordinates of `[handle, {layer, x, y}]`, the layer last, with the mode that describes them. */
-function readPlace(instruction: Instruction, index: number, coordinateType: string, code: Context) {
+function readCoordinates(instruction: Instruction, index: number, coordinateType: string, code: Context) {
   const geometry = instruction.expect('1d', '2d', '3d', 'a1d', 'a2d');
   const layered = geometry.startsWith('a');
   const dimensions = Number(geometry.at(-2));
@@ -22,13 +22,13 @@ function readPlace(instruction: Instruction, index: number, coordinateType: stri
   };
 }
 
-function surfaceAccess(instruction: Instruction, placeIndex: number, code: Context) {
+function surfaceAccess(instruction: Instruction, addressIndex: number, code: Context) {
   instruction.expect('b');
   instruction.takeAll(/^(v2|v4|ca|cg|cs|cv|wb|wt)$/);
   const outside = ['trap', 'clamp', 'zero'] as const;
-  const { inputs, mode } = readPlace(instruction, placeIndex, 's32', code);
+  const { inputs, mode } = readCoordinates(instruction, addressIndex, 's32', code);
   const { bits } = instruction.type();
-  const items = instruction.items(1 - placeIndex);
+  const items = instruction.items(1 - addressIndex);
   const details = {
     mode: mode | (outside.indexOf(instruction.expect(...outside)) << 4),
     immediate: BigInt((bits / 8) * items.length),
@@ -42,10 +42,10 @@ export const textureLowerers: Lowerers = {
     // With no mipmaps, every level is the first.
     const operands = instruction.take('level') ? 3 : 2;
     if (instruction.operands.length > operands || instruction.type().bits !== 32) throw new UnsupportedPtx();
-    const { inputs, mode } = readPlace(instruction, 1, instruction.type(1).name, code);
+    const { inputs, mode } = readCoordinates(instruction, 1, instruction.type(1).name, code);
     const outputs = Array.from({ length: 4 }, () => code.temporary(32));
     code.emit('texture', inputs, { outputs, mode });
-    instruction.items(0).forEach((target, i) => code.write(target, required(outputs[i])));
+    code.results(instruction, outputs);
   },
 
   suld(instruction, code) {

@@ -1,16 +1,16 @@
-// Warp-level operations. See native/operations/collective.cpp.
+// Warp-level operations. See native/cpu-device/operations/collective.cpp.
 import { type Instruction, required } from '../ptx/instruction.js';
 import type { Value } from './builder.js';
 import type { Register } from './code.js';
 import type { Context, Lowerers } from './context.js';
 import { signOf } from './integer.js';
 
-/** The operation that reads the offers must come straight after. */
-export function meet(members: Value, offer: Register, code: Context): void {
+/** Waits for the lanes in `members`, each offering a value. The operation that reads the values must come next. */
+function meet(members: Value, offer: Register, code: Context): void {
   code.emit(`meet.${offer.width}`, [members, offer]);
 }
 
-/** The value, and whether its lane was in range. */
+/** Emits a shuffle. Returns the value, and whether the source lane was in range. */
 export function shuffle(kind: string, members: Value, offer: Register, inputs: [Value, Value], code: Context) {
   const outputs: [Register, Register] = [code.temporary(32), code.temporary(1)];
   meet(members, offer, code);
@@ -23,8 +23,10 @@ function takeMembers(instruction: Instruction, code: Context): Register {
   return code.read(required(instruction.operands.at(-1)), 'b32');
 }
 
-function writeAll(instruction: Instruction, values: Register[], code: Context): void {
-  instruction.items(0).forEach((target, i) => code.write(target, required(values[i])));
+/** Waits for the lanes in `members`, as `__syncwarp` does. */
+export function syncWarp(code: Context, members: Value = -1): void {
+  meet(members, code.constant(32, 0), code);
+  code.emit('proceed', []);
 }
 
 export const warpLowerers: Lowerers = {
@@ -33,21 +35,21 @@ export const warpLowerers: Lowerers = {
   shfl(instruction, code) {
     const [offer, lane, control] = code.sources(instruction);
     const kind = instruction.expect('up', 'down', 'bfly', 'idx');
-    writeAll(instruction, shuffle(kind, takeMembers(instruction, code), offer, [lane, control], code), code);
+    code.results(instruction, shuffle(kind, takeMembers(instruction, code), offer, [lane, control], code));
   },
 
   vote(instruction, code) {
     const members = takeMembers(instruction, code);
     const vote = code.read(instruction.operand(1), 'pred');
-    const lanesThatSay = (answer: boolean) => {
+    const ballotOf = (answer: boolean) => {
       meet(members, code.select(vote, Number(answer), Number(!answer)), code);
       return code.compute('ballot', 32, [], { pure: false });
     };
     const outcomes = {
-      ballot: () => lanesThatSay(true),
-      any: () => code.isNotZero(lanesThatSay(true)),
-      all: () => code.isZero(lanesThatSay(false)),
-      uni: () => code.or(code.isZero(lanesThatSay(true)), code.isZero(lanesThatSay(false))),
+      ballot: () => ballotOf(true),
+      any: () => code.isNotZero(ballotOf(true)),
+      all: () => code.isZero(ballotOf(false)),
+      uni: () => code.or(code.isZero(ballotOf(true)), code.isZero(ballotOf(false))),
     };
     code.result(instruction, outcomes[instruction.expect('ballot', 'any', 'all', 'uni')]());
   },
@@ -58,7 +60,7 @@ export const warpLowerers: Lowerers = {
     meet(takeMembers(instruction, code), offer, code);
     code.emit(`match.${offer.width}`, [], { outputs: [same, unanimous] });
     const lanes = instruction.expect('any', 'all') === 'any' ? same : code.select(unanimous, same, 0);
-    writeAll(instruction, [lanes, unanimous], code);
+    code.results(instruction, [lanes, unanimous]);
   },
 
   redux(instruction, code) {

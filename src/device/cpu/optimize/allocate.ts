@@ -1,11 +1,11 @@
-// Lets virtual registers share storage, so that a block's warps fit in the processor's cache.
+// Register allocation: virtual registers share storage, so that a block's warps fit in the processor's cache.
 import { type Block, type Register, successors, type Width } from '../lower/code.js';
 
 /** A register holds a value for each of 32 lanes. */
 export const bytesOf = (width: Width) => width * 4;
 
-export interface Allocation {
-  /** From the top of the frame, so all are negative. */
+interface Allocation {
+  /** Each register's offset from the top of the frame, so all are negative. */
   offsets: Map<Register, number>;
   bytes: number;
 }

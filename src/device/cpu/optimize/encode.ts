@@ -1,8 +1,8 @@
-// Writes operations as the `Instruction`s of native/executor/instruction.h.
+// Encodes operations as the `Instruction`s of native/cpu-device/executor/instruction.h.
 import type { Block, Operation, Register } from '../lower/code.js';
 import { allocateRegisters, bytesOf } from './allocate.js';
 
-export interface Encoded {
+interface Encoded {
   /** The setup, then the body. The values that the setup computes go straight after. */
   code: Buffer;
   /** An instruction's first field is an index into these. */

@@ -1,8 +1,8 @@
-// The order of blocks decides where diverged lanes meet again: the executor runs the earliest path first, so a block
-// must come after all that lead to it, and whatever follows a loop after the whole of that loop.
+// Orders basic blocks so that diverged lanes reconverge. The executor runs the earliest path first, so a block must
+// come after all that lead to it, and whatever follows a loop after the whole of that loop.
 import { type Block, successors } from '../lower/code.js';
 
-/** The blocks that can be reached, in that order. */
+/** The reachable blocks, in that order. */
 export function orderBlocks(entry: Block): Block[] {
   const blocks = reversePostorder(entry);
   const ranks = new Map(blocks.map((block, rank) => [block, rank]));

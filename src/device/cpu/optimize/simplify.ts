@@ -24,7 +24,7 @@ function count(blocks: Block[], registersOf: (operation: Operation) => Register[
   return counts;
 }
 
-/** Equal computations share one result, which also does away with the moves among them. */
+/** Moves warp-uniform operations into the setup, merging common subexpressions and removing moves among them. */
 function hoist(blocks: Block[], constants: Operation[], definitions: Map<Register, number>): Operation[] {
   const setup = [...constants];
   const numbers = new Map(setup.flatMap(({ outputs }) => outputs).map((register, i) => [register, i]));
@@ -57,7 +57,7 @@ function hoist(blocks: Block[], constants: Operation[], definitions: Map<Registe
   return setup;
 }
 
-/** Looks through moves, and turns `pointer + index * size` into one indexed access. */
+/** Propagates copies within a block, and turns `pointer + index * size` into one indexed access. */
 function foldWithin(block: Block, uniform: Set<Register>): void {
   const lastWritten = new Map<Register, number>();
   /** The pure operation that made a register's value, if its inputs have not changed since. */

@@ -1,4 +1,4 @@
-// The statements of a function.
+// Parses a PTX function's body into statements and operands.
 import { UnsupportedPtx } from './types.js';
 
 export type Operand =

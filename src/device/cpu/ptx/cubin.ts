@@ -1,4 +1,4 @@
-// What ptxas recorded in a cubin. PTX has neither real registers nor stack frames, but launch limits depend on both.
+// Reads register counts and stack frame sizes from a cubin. PTX has neither, but launch limits depend on both.
 
 export interface Usage {
   registers: number;
@@ -11,7 +11,7 @@ const attributes = { registers: 0x2f, frameBytes: 0x11 };
 /** The one format of attribute that has a body after its four bytes. */
 const sizedFormat = 4;
 
-/** By mangled name. */
+/** Each function's resource usage, by mangled name. */
 export function readUsage(cubin: Buffer): Map<string, Usage> {
   const offsetAt = (at: number) => Number(cubin.readBigUInt64LE(at));
   const textAt = (at: number) => cubin.toString('latin1', at, cubin.indexOf(0, at));

@@ -1,7 +1,7 @@
-// The container in which nvcc embeds a translation unit's device code.
+// Reads a fatbin, the container in which nvcc embeds a translation unit's device code.
 import { UnsupportedPtx } from './types.js';
 
-/** One form of the code, for one architecture. */
+/** The PTX or the cubin for one architecture. */
 interface Image {
   kind: number;
   /** 80 for `sm_80` or `compute_80`. */

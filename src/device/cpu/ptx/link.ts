@@ -1,7 +1,7 @@
-// Joins the PTX of units that were compiled apart, with -rdc=true.
+// Links the PTX of translation units that were compiled separately, with -rdc=true.
 import { parseModule, type PtxModule } from './module.js';
 
-/** A name that several units define, and that none of them exports, such as `$str`, is told apart by a suffix. */
+/** Merges modules. A private name that several define, such as `$str`, is made unique with a suffix. */
 export function linkModules(sources: readonly string[]): PtxModule {
   const linked: PtxModule = { target: 0, functions: [], variables: [] };
   const taken = new Set<string>();

@@ -11,7 +11,7 @@ export interface PtxFunction {
   /** From `__launch_bounds__`, or 0. */
   maxThreads: number;
   body: string;
-  /** What the numbers in its `.loc` lines stand for. */
+  /** The paths that the file numbers in its `.loc` lines refer to. */
   files: ReadonlyMap<number, string>;
 }
 
@@ -48,7 +48,7 @@ export function parseModule(source: string): PtxModule {
   return module;
 }
 
-/** Bytes beyond ASCII are written as octal escapes. */
+/** Decodes the path of a `.file` directive, in which bytes beyond ASCII are octal escapes. */
 function unescapePath(quoted: string): string {
   const bytes = quoted.replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
     code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : code,

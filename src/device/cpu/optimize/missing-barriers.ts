@@ -1,5 +1,5 @@
-// Warps that ran in step would hide a missing __syncthreads(), which a GPU does not. So a store to shared memory that a
-// load from it can follow, with no barrier between, is made by one warp at a time.
+// Makes a missing __syncthreads() show, as it does on a GPU, where running warps in lockstep would hide it: a store to
+// shared memory that a load can follow with no barrier between is marked to run one warp at a time.
 import { isShared } from '../lower/address.js';
 import { type Block, successors } from '../lower/code.js';
 
