@@ -4,14 +4,14 @@ import { kernelspec } from '../jupyter/identity.js';
 import { ensureJupyterLab } from './setup/jupyterlab.js';
 import { install } from './install.js';
 
-/** `args` go to JupyterLab as they are. */
+/** Installs what is missing and runs JupyterLab, passing `args` through. Resolves to its exit status. */
 export async function lab(args: string[]): Promise<number> {
   await install();
   const defaults = [`--MappingKernelManager.default_kernel_name=${kernelspec.name}`];
-  // Containers and WSL2 often have no other user, and JupyterLab would refuse to start.
+  // JupyterLab refuses to start as root without this flag, and containers and WSL2 often have no other user.
   if (process.getuid?.() === 0 && !args.includes('--allow-root')) defaults.push('--allow-root');
   const server = spawn(await ensureJupyterLab(), [...defaults, ...args], { stdio: 'inherit' });
-  // At a terminal, Ctrl-C reaches JupyterLab by itself, and it asks before it stops.
+  // At a terminal, Ctrl-C reaches JupyterLab directly, and it asks for confirmation before it stops.
   process.on('SIGINT', () => process.stdin.isTTY || server.kill('SIGTERM'));
   process.on('SIGTERM', () => server.kill('SIGTERM'));
   await once(server, 'exit');

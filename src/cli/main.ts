@@ -5,7 +5,7 @@ import { Failure } from '../base/failure.js';
 import { version } from '../base/version.js';
 import type { RunFlags } from './run.js';
 
-/** Timers hold no more than 24 days. */
+/** The longest `--timeout`: setTimeout overflows after 24 days. */
 const maxSeconds = 2e6;
 
 function seconds(text: string): number {
@@ -88,6 +88,6 @@ try {
     status = error.name === 'UsageError' ? 2 : 1;
   } else throw error;
 }
-// An unanswered prompt or an idle connection could keep the process alive, but what was printed must go out first.
+// Exit explicitly, since an unanswered prompt or an idle connection could keep the process alive. Flush output first.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 process.exit(status);

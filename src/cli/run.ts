@@ -30,7 +30,7 @@ export async function run(named: string[], flags: RunFlags): Promise<number> {
     results.push(result);
   };
 
-  // One unreadable file among many fails by itself, so that the rest of a class is still marked.
+  // An unreadable file fails alone, so that the other notebooks (a class's submissions, say) still run.
   const tasks: Task[] = [];
   for (const file of files) {
     await readNotebook(file).then(
@@ -88,7 +88,7 @@ function liveOptions(terminal: Terminal, tasks: readonly Task[]): RunOptions {
   };
 }
 
-/** The first signal ends the run in good order, with its results saved. The same one again ends it at once. */
+/** Aborts on the first SIGINT or SIGTERM, so that results are still saved. A second signal exits at once. */
 function abortOnSignals(): AbortSignal {
   const controller = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
@@ -96,7 +96,7 @@ function abortOnSignals(): AbortSignal {
       controller.signal.aborted ? process.exit(128 + constants.signals[name]) : controller.abort(name),
     );
   }
-  // As in `icuda run x.cu | head`.
+  // The reader closed the pipe, as in `icuda run x.cu | head`.
   process.stdout.on('error', () => controller.abort('SIGPIPE'));
   process.stderr.on('error', () => controller.abort('SIGPIPE'));
   return controller.signal;

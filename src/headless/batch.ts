@@ -1,4 +1,5 @@
-// Runs many notebooks, each in a kernel of its own, on whichever host is free next.
+// Runs many notebooks, each in its own Jupyter kernel, on whichever host is free next.
+import pLimit from 'p-limit';
 import { Failure } from '../base/failure.js';
 import type { KernelClient, KernelHost } from './client.js';
 import type { Notebook } from './notebook.js';
@@ -33,31 +34,32 @@ export async function runBatch(
   const queue = [...tasks];
   const usable = new Set(hosts);
 
-  async function work(host: KernelHost): Promise<void> {
-    for (let task; usable.has(host) && !options.signal?.aborted && (task = queue.shift());) {
-      const result = { file: task.file, host: host.name };
-      let kernel: KernelClient;
-      try {
-        kernel = await host.start(task.file);
-      } catch (problem) {
-        if (!(problem instanceof Failure)) throw problem;
-        if (usable.size > 1 && usable.delete(host)) options.onHostLost(problem);
-        if (usable.has(host)) await options.onDone(task, { ...result, cells: [], problem });
-        else queue.unshift(task);
-        continue;
-      }
-      try {
-        await options.onDone(task, { ...result, cells: await runNotebook(task.notebook, kernel, options) });
-      } finally {
-        await kernel.stop();
-      }
+  async function runNext(host: KernelHost): Promise<void> {
+    const task = usable.has(host) && !options.signal?.aborted && queue.shift();
+    if (!task) return;
+    const result = { file: task.file, host: host.name };
+    let kernel: KernelClient;
+    try {
+      kernel = await host.start(task.file);
+    } catch (problem) {
+      if (!(problem instanceof Failure)) throw problem;
+      if (usable.size > 1 && usable.delete(host)) options.onHostLost(problem);
+      if (usable.has(host)) await options.onDone(task, { ...result, cells: [], problem });
+      else queue.unshift(task);
+      return;
+    }
+    try {
+      await options.onDone(task, { ...result, cells: await runNotebook(task.notebook, kernel, options) });
+    } finally {
+      await kernel.stop();
     }
   }
 
-  // A notebook may be handed back after the other hosts have found the queue empty.
+  // Repeated, because a lost host may put its notebook back after the others have found the queue empty.
   while (queue.length > 0 && !options.signal?.aborted) {
-    const slots = Array.from({ length: Math.min(options.jobs, queue.length) }, () => [...usable]).flat();
-    await Promise.all(slots.map(work));
+    const limits = [...usable].map((host) => ({ host, limit: pLimit(options.jobs) }));
+    // Every host gets a turn for each notebook. Turns that find the queue empty do nothing.
+    await Promise.all(queue.flatMap(() => limits.map(({ host, limit }) => limit(runNext, host))));
   }
 }
 

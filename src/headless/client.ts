@@ -1,4 +1,4 @@
-// What the runner needs of a kernel, whether it is a child process or lives on a server.
+// What the runner needs of a Jupyter kernel, whether it is a child process or lives on a server.
 
 export interface Execution {
   code: string;
@@ -6,7 +6,7 @@ export interface Execution {
   silent?: boolean;
   /** Gets each iopub message that the request causes. */
   onMessage(type: string, content: unknown): void;
-  /** Null is end of file. If this is absent, the kernel is told that there is no input. */
+  /** Answers a prompt; null is end of file. If this is absent, the request has `allow_stdin: false`. */
   input?(prompt: string): Promise<string | null>;
 }
 
@@ -18,7 +18,7 @@ export interface KernelClient {
   stop(): Promise<void>;
 }
 
-/** A place where kernels can be started. */
+/** This machine, or a Jupyter server. */
 export interface KernelHost {
   /** For messages; absent for this machine. */
   name?: string;

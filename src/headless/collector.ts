@@ -29,19 +29,16 @@ export class Collector {
     private readonly onOutput: (output: Output) => void,
   ) {}
 
-  /** Messages that are not output are ignored. */
+  /** Applies one iopub message. Messages that are not output are ignored. */
   accept(type: string, content: unknown): void {
     const parsed = message.safeParse(Object.assign({}, content, { type })).data;
     switch (parsed?.type) {
       case 'stream':
         return this.add({ output_type: 'stream', name: parsed.name, text: parsed.text });
-      case 'error':
-        return this.add({
-          output_type: 'error',
-          ename: parsed.ename,
-          evalue: parsed.evalue,
-          traceback: parsed.traceback,
-        });
+      case 'error': {
+        const { ename, evalue, traceback } = parsed;
+        return this.add({ output_type: 'error', ename, evalue, traceback });
+      }
       case 'execute_result': {
         const { data, metadata, execution_count } = parsed;
         return this.add({ output_type: 'execute_result', data, metadata, execution_count });

@@ -1,4 +1,4 @@
-// A kernel as a child process, spoken to over the real protocol. It needs neither Jupyter nor the kernelspec.
+// Runs the Jupyter kernel as a child process, over the real protocol. It needs neither Jupyter nor the kernelspec.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
@@ -35,7 +35,7 @@ async function startKernel([program, ...args]: readonly [string, ...string[]], f
       JPY_SESSION_NAME: file,
     },
     stdio: ['ignore', process.stderr, process.stderr],
-    // In a group of its own, Ctrl-C reaches it only through the runner, and what it leaves can be killed.
+    // Its own process group: Ctrl-C reaches it only through the runner, and its leftover children can be killed.
     detached: true,
   });
   const ended = new Promise<string>((resolve) => {
@@ -45,7 +45,7 @@ async function startKernel([program, ...args]: readonly [string, ...string[]], f
   const unlessDead = <T>(work: Promise<T>) =>
     Promise.race([work, ended.then((how) => Promise.reject(new Failure('KernelDied', `The kernel ended (${how}).`)))]);
 
-  // zeromq is loaded only now, while the kernel is starting too.
+  // Imported late, so that zeromq loads while the kernel starts.
   const { SocketClient } = await import('./socket-client.js');
   const client = new SocketClient(connection);
   const stop = async () => {
@@ -62,7 +62,7 @@ async function startKernel([program, ...args]: readonly [string, ...string[]], f
     await stop();
     throw error;
   } finally {
-    // Connected sockets need their files no longer, so nothing is left behind even if the runner is killed.
+    // Connected sockets no longer need their files. Removing them now leaves nothing behind if the runner is killed.
     await rm(folder, { recursive: true, force: true });
   }
   return {

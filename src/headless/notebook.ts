@@ -1,4 +1,4 @@
-// Notebooks in nbformat 4. What icuda has no use for is carried along untouched.
+// Reads and writes notebooks in nbformat 4. Fields that icuda does not use are preserved.
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
@@ -54,7 +54,7 @@ export async function readNotebook(file: string): Promise<Notebook> {
   return prepare(kind === '.cu' ? parseScript(text) : parseJson(text, file));
 }
 
-/** Python writes NaN and Infinity, which JSON lacks, into the outputs and metadata that hold plots. */
+/** Replaces NaN and Infinity with null. They are not JSON, but Python writes them into plots' outputs and metadata. */
 function withNulls(text: string): string {
   let isInString = false;
   return text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
@@ -77,7 +77,7 @@ function parseJson(written: string, file: string): Notebook {
   }
 }
 
-/** A title may follow the mark. `// %%timeit`, with no space, is a magic that was commented out. */
+/** The `// %%` line between cells, with an optional title. `// %%timeit`, with no space, is a commented-out magic. */
 const divider = /^[ \t\u00a0]*\/\/[ \t\u00a0]*%%(?!\S)(.*)\n?/m;
 
 export function parseScript(text: string): Notebook {
@@ -97,14 +97,14 @@ function prepare(notebook: Notebook): Notebook {
   const ids = new Set<string>();
   for (const cell of notebook.cells) {
     if (cell.cell_type === 'code') Object.assign(cell, { outputs: [], execution_count: null });
-    // From 4.5 on a cell must have an id of its own, and before that it must not have one.
+    // From nbformat 4.5 on a cell must have a unique id, and before that it must have none.
     if (notebook.nbformat_minor < 5) delete cell.id;
     else ids.add((cell.id = cell.id && !ids.has(cell.id) ? cell.id : randomUUID().slice(0, 8)));
   }
   return notebook;
 }
 
-/** Laid out as Jupyter does it, with sorted keys, so that a diff shows only what changed. */
+/** Serializes a notebook as Jupyter does, with sorted keys, so that a diff shows only what changed. */
 export function formatNotebook(notebook: Notebook): string {
   const sorted = (_: string, value: unknown) =>
     typeof value === 'object' && value !== null && !Array.isArray(value)

@@ -1,17 +1,18 @@
-// Runs one notebook's cells through a kernel, filling in their outputs.
+// Runs one notebook's cells through a Jupyter kernel, filling in their outputs.
 import { z } from 'zod';
 import { Failure } from '../base/failure.js';
+import { logIgnored } from '../base/log.js';
 import { kernelspec, languageInfo } from '../jupyter/identity.js';
 import type { KernelClient } from './client.js';
 import { Collector } from './collector.js';
 import { textOf, type Cell, type Notebook, type Output } from './notebook.js';
 
-/** An interrupted cell is undone, which takes time. A kernel that is still silent after this long is given up. */
+/** How long to wait for the reply to an interrupted cell. It is long because undoing the cell takes time. */
 const graceSeconds = 120;
 
 export interface RunOptions {
   allowErrors?: boolean;
-  /** For each cell. */
+  /** The time limit of each cell. */
   timeoutSeconds?: number;
   /** Aborting interrupts the running cell and skips the rest. */
   signal?: AbortSignal;
@@ -20,14 +21,14 @@ export interface RunOptions {
   onOutput?(output: Output): void;
 }
 
-export interface CellError {
+interface CellError {
   ename: string;
   evalue: string;
   traceback: string[];
 }
 
 export interface CellResult {
-  /** Among the code cells that are meant to run, from 1. */
+  /** The cell's position among the code cells that are meant to run, from 1. */
   number: number;
   cell: Cell;
   status: 'passed' | 'failed' | 'skipped';
@@ -53,7 +54,7 @@ export async function runNotebook(
   Object.assign(notebook.metadata, { kernelspec, language_info: languageInfo });
   const results: CellResult[] = [];
   let stopped = false;
-  if (options.timeoutSeconds !== undefined) await awaitSetUp(kernel, options);
+  if (options.timeoutSeconds !== undefined) await waitForSetup(kernel, options);
   for (const cell of notebook.cells) {
     stopped ||= options.signal?.aborted === true;
     if (cell.cell_type === 'markdown' && !stopped) options.onCell?.(cell);
@@ -74,15 +75,18 @@ export async function runNotebook(
   return results;
 }
 
-/** A first use builds icuda's native parts, and that is no cell's time. What goes wrong, the first cell meets again. */
-async function awaitSetUp(kernel: KernelClient, { signal }: RunOptions): Promise<void> {
-  const watch = watchCell(kernel, { signal });
+/**
+ * Runs an empty shell line, so that the first build of icuda's native parts does not count against a cell's time limit.
+ * Errors are ignored: the first cell meets them again.
+ */
+async function waitForSetup(kernel: KernelClient, { signal }: RunOptions): Promise<void> {
+  const watchdog = startWatchdog(kernel, { signal });
   const execution = kernel.execute({ code: '!:', silent: true, onMessage() {} });
-  await Promise.race([execution, watch.givenUp]).catch(() => undefined);
-  watch.end();
+  await Promise.race([execution, watchdog.givenUp]).catch(logIgnored('waiting for the kernel to set up'));
+  watchdog.end();
 }
 
-/** `lost` means that the kernel can run nothing more. */
+/** Runs a cell. `lost` means that the kernel died or hangs, and can run nothing more. */
 async function runCell(
   cell: Cell,
   kernel: KernelClient,
@@ -95,19 +99,19 @@ async function runCell(
     collector.add({ output_type: 'error', ...error });
     return error;
   };
-  const watch = watchCell(kernel, options);
+  const watchdog = startWatchdog(kernel, options);
   try {
     const execution = kernel.execute({
       code: textOf(cell.source),
       onMessage: (type, content) => collector.accept(type, content),
       input,
     });
-    const { status, execution_count, ...error } = reply.parse(await Promise.race([execution, watch.givenUp]));
+    const { status, execution_count, ...error } = reply.parse(await Promise.race([execution, watchdog.givenUp]));
     cell.execution_count = execution_count ?? null;
     for (const output of collector.updated) onOutput(output);
     if (status !== 'ok') return { error, lost: false };
     // An interrupted shell line does not fail its cell, but running out of time does.
-    if (!watch.timedOut) return { lost: false };
+    if (!watchdog.timedOut) return { lost: false };
     return {
       error: fail(new Failure('Interrupted', `The cell ran for over ${options.timeoutSeconds} s.`)),
       lost: false,
@@ -116,12 +120,15 @@ async function runCell(
     if (!(error instanceof Failure)) throw error;
     return { error: fail(error), lost: true };
   } finally {
-    watch.end();
+    watchdog.end();
   }
 }
 
 /** Interrupts the kernel when the cell's time is up or the run is aborted. */
-function watchCell(kernel: KernelClient, { timeoutSeconds, signal }: Pick<RunOptions, 'timeoutSeconds' | 'signal'>) {
+function startWatchdog(
+  kernel: KernelClient,
+  { timeoutSeconds, signal }: Pick<RunOptions, 'timeoutSeconds' | 'signal'>,
+) {
   const timers: NodeJS.Timeout[] = [];
   let giveUp: (failure: Failure) => void;
   const interrupt = () => {
@@ -129,7 +136,7 @@ function watchCell(kernel: KernelClient, { timeoutSeconds, signal }: Pick<RunOpt
     const failure = new Failure('KernelDied', `The kernel did not answer an interrupt within ${graceSeconds} s.`);
     timers.push(setTimeout(() => giveUp(failure), graceSeconds * 1000));
   };
-  const watch = {
+  const watchdog = {
     timedOut: false,
     givenUp: new Promise<never>((_, reject) => (giveUp = reject)),
     end() {
@@ -138,10 +145,10 @@ function watchCell(kernel: KernelClient, { timeoutSeconds, signal }: Pick<RunOpt
     },
   };
   const onTimeout = () => {
-    watch.timedOut = true;
+    watchdog.timedOut = true;
     interrupt();
   };
   if (timeoutSeconds !== undefined) timers.push(setTimeout(onTimeout, timeoutSeconds * 1000));
   signal?.addEventListener('abort', interrupt);
-  return watch;
+  return watchdog;
 }

@@ -28,10 +28,10 @@ export async function planOutputs(files: readonly string[], out: string): Promis
   return targets;
 }
 
-/** Called before the run, so that its results are not lost to a slip in a path. */
+/** Called before the run, so that its results are not lost to a mistyped path. */
 export async function checkWritable(file: string): Promise<void> {
   if ((await stat(file).catch(() => undefined))?.isDirectory()) throw usageError(`${file} is a folder.`);
-  await explained(file, async () => {
+  await explainWriteError(file, async () => {
     await mkdir(dirname(file), { recursive: true });
     await access(dirname(file), constants.W_OK);
   });
@@ -44,10 +44,10 @@ export async function saveNotebook(notebook: Notebook, file: string): Promise<vo
 }
 
 export function saveText(text: string, file: string): Promise<void> {
-  return explained(file, () => writeFileAtomic(file, text));
+  return explainWriteError(file, () => writeFileAtomic(file, text));
 }
 
-function explained(file: string, write: () => Promise<void>): Promise<void> {
+function explainWriteError(file: string, write: () => Promise<void>): Promise<void> {
   return write().catch((error: Error) => {
     throw usageError(`${file} cannot be written.`, error.message);
   });

@@ -2,10 +2,11 @@
 import { KernelAPI, KernelConnection, KernelMessage, ServerConnection } from '@jupyterlab/services';
 import WebSocket from 'ws';
 import { Failure } from '../base/failure.js';
+import { logIgnored } from '../base/log.js';
 import { kernelspec } from '../jupyter/identity.js';
 import { endOfInput } from '../jupyter/prompter.js';
 import type { Execution, KernelClient, KernelHost } from './client.js';
-import { checkKernelspec, locateServer, parseServer, serverError, type Server } from './server-url.js';
+import { authorization, checkKernelspec, locateServer, parseServer, serverError, type Server } from './server-url.js';
 
 export function serverHost(url: string, token: string | undefined): KernelHost {
   // The library logs every connection, and its logs would land among the notebook's results.
@@ -42,7 +43,7 @@ async function startKernel(server: Server): Promise<KernelClient> {
   });
   const stop = async () => {
     kernel.dispose();
-    await KernelAPI.shutdownKernel(model.id, serverSettings).catch(() => {});
+    await KernelAPI.shutdownKernel(model.id, serverSettings).catch(logIgnored('shutting down a kernel on a server'));
   };
   await Promise.race([lost, kernel.info]).catch(async (error: unknown) => {
     await stop();
@@ -76,10 +77,10 @@ async function execute(
 }
 
 /** Sends the token as a header. The library would put it in the URL, which proxies log. */
-function socketClass({ token }: Server): ServerConnection.ISettings['WebSocket'] {
+function socketClass(server: Server): ServerConnection.ISettings['WebSocket'] {
   class AuthorizedSocket extends WebSocket {
     constructor(url: string, protocols?: string[]) {
-      super(url, protocols, { headers: token ? { Authorization: `token ${token}` } : {} });
+      super(url, protocols, { headers: authorization(server) });
     }
   }
   return AuthorizedSocket as unknown as ServerConnection.ISettings['WebSocket'];

@@ -1,6 +1,7 @@
 // Finds a Jupyter server's API from a URL as people paste it: a server's, a page's, or a JupyterHub's.
 import { z } from 'zod';
 import { Failure, usageError } from '../base/failure.js';
+import { logIgnored } from '../base/log.js';
 
 export interface Server {
   /** Ends with a slash, and holds no secret. */
@@ -28,7 +29,7 @@ export function serverError(server: Server, what: string, ...details: string[]):
   return new Failure('ServerError', hide(`${server.baseUrl} ${what}.`), { details: details.map(hide) });
 }
 
-/** Gives the server itself, or under a JupyterHub the user's own server, which is started if need be. */
+/** Returns the server itself, or under a JupyterHub the user's own server, which is started if need be. */
 export async function locateServer(server: Server): Promise<Server> {
   const [, root = server.baseUrl, user, name = ''] = /^(.*?\/)user\/([^/]+)\/([^/]*)/.exec(server.baseUrl) ?? [];
   const hub = { ...server, baseUrl: root };
@@ -43,8 +44,9 @@ export async function locateServer(server: Server): Promise<Server> {
   const path = `hub/api/users/${owner}/${name ? `servers/${name}` : 'server'}`;
   const started = await call(hub, path, 'POST');
   requireAccess(hub, started);
-  // This answer ends when the server is ready or has failed.
-  const progress = await (await call(hub, `${path}/progress`, 'GET', spawnSeconds)).text().catch(() => '');
+  // This is an event stream, which ends when the server is ready or has failed.
+  const events = await call(hub, `${path}/progress`, 'GET', spawnSeconds);
+  const progress = (await events.text().catch(logIgnored("reading a JupyterHub's progress"))) ?? '';
   if (!/"ready": ?true/.test(progress))
     throw serverError(own, 'did not start', progress.trim().split('\n').at(-1) ?? '');
   return own;
@@ -69,12 +71,15 @@ function requireAccess(server: Server, { status }: Response): void {
   );
 }
 
+export function authorization({ token }: Server): Record<string, string> {
+  return token ? { Authorization: `token ${token}` } : {};
+}
+
 async function call(server: Server, path: string, method = 'GET', seconds = answerSeconds): Promise<Response> {
-  const headers: Record<string, string> = server.token ? { Authorization: `token ${server.token}` } : {};
   try {
     return await fetch(server.baseUrl + path, {
       method,
-      headers,
+      headers: authorization(server),
       redirect: 'manual',
       signal: AbortSignal.timeout(seconds * 1000),
     });

@@ -10,7 +10,7 @@ import type { Execution } from './client.js';
 
 type Listener = Partial<Pick<Execution, 'onMessage' | 'input'>>;
 
-interface Exchange extends Listener {
+interface PendingRequest extends Listener {
   onReply(content: object): void;
   onIdle(): void;
 }
@@ -22,14 +22,14 @@ export class SocketClient {
   private readonly wire: Wire;
   private readonly sockets;
   private readonly channels;
-  private readonly exchanges = new Map<string | undefined, Exchange>();
+  private readonly pending = new Map<string | undefined, PendingRequest>();
   private readonly welcomed: Promise<void>;
 
   constructor(connection: Connection) {
     this.wire = new Wire(connection.key, connection.signature_scheme.slice('hmac-'.length));
-    // The kernel is not listening yet, and the default would wait 100 ms before trying again.
+    // Reconnect quickly: the kernel is not listening yet, and the default waits 100 ms between tries.
     const common = { linger: 0, reconnectInterval: 5 };
-    // The kernel finds the stdin socket by the shell socket's id.
+    // The kernel addresses stdin requests with the shell socket's routing id, so they share one.
     const routingId = randomUUID();
     const dealer = () => new Dealer({ ...common, routingId });
     this.sockets = { shell: dealer(), control: dealer(), stdin: dealer(), iopub: new Subscriber(common) };
@@ -40,7 +40,7 @@ export class SocketClient {
     };
     this.channels = { iopub: open('iopub'), stdin: open('stdin'), control: open('control'), shell: open('shell') };
 
-    const onReply = (reply: Message) => this.exchanges.get(reply.parent.msg_id)?.onReply(reply.content);
+    const onReply = (reply: Message) => this.pending.get(reply.parent.msg_id)?.onReply(reply.content);
     void this.channels.shell.receive(onReply);
     void this.channels.control.receive(onReply);
     void this.channels.stdin.receive((question) => void this.answer(question));
@@ -70,13 +70,13 @@ export class SocketClient {
   /** Resolves to the reply's content. The reply and `idle` come in either order, and this waits for both. */
   async request(channel: 'shell' | 'control', type: string, content: object, listener: Listener = {}): Promise<object> {
     const message = this.wire.compose(type, content);
-    const exchange: Exchange = { ...listener, onReply() {}, onIdle() {} };
-    const reply = new Promise<object>((resolve) => (exchange.onReply = resolve));
-    const idle = new Promise<void>((resolve) => (exchange.onIdle = resolve));
-    this.exchanges.set(message.header.msg_id, exchange);
+    const request: PendingRequest = { ...listener, onReply() {}, onIdle() {} };
+    const reply = new Promise<object>((resolve) => (request.onReply = resolve));
+    const idle = new Promise<void>((resolve) => (request.onIdle = resolve));
+    this.pending.set(message.header.msg_id, request);
     this.channels[channel].send(message);
     await Promise.all([reply, idle]);
-    this.exchanges.delete(message.header.msg_id);
+    this.pending.delete(message.header.msg_id);
     return reply;
   }
 
@@ -85,13 +85,13 @@ export class SocketClient {
   }
 
   private deliver({ header, parent, content }: Message): void {
-    const exchange = this.exchanges.get(parent.msg_id);
-    exchange?.onMessage?.(header.msg_type, content);
-    if (header.msg_type === 'status' && status.parse(content).execution_state === 'idle') exchange?.onIdle();
+    const request = this.pending.get(parent.msg_id);
+    request?.onMessage?.(header.msg_type, content);
+    if (header.msg_type === 'status' && status.parse(content).execution_state === 'idle') request?.onIdle();
   }
 
   private async answer(question: Message): Promise<void> {
-    const line = await this.exchanges.get(question.parent.msg_id)?.input?.(inputRequest.parse(question.content).prompt);
+    const line = await this.pending.get(question.parent.msg_id)?.input?.(inputRequest.parse(question.content).prompt);
     this.channels.stdin.send(this.wire.compose('input_reply', { value: line ?? endOfInput }, question));
   }
 }

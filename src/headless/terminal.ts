@@ -33,7 +33,7 @@ export class Terminal {
     else if (output.data['text/plain']) this.printLine(process.stdout, textOf(output.data['text/plain']));
   }
 
-  /** One line for a notebook among many, and under it what went wrong. */
+  /** Prints a notebook's summary line in a batch, and under it what went wrong. */
   printResult(result: NotebookResult): void {
     const { file, host, cells, problem } = result;
     const passed = cells.filter((cell) => cell.status === 'passed').length;

@@ -1,9 +1,11 @@
+import pLimit from 'p-limit';
 import type { Dealer, Router, Subscriber, XPublisher } from 'zeromq';
+import { logIgnored } from '../base/log.js';
 import type { Message, Wire } from './wire.js';
 
-/** Messages over one socket. zeromq allows a socket only one pending send, so they wait their turn here. */
+/** Sends and receives messages over one socket. Sends are queued, because zeromq allows only one pending send. */
 export class Channel {
-  private sending = Promise.resolve();
+  private readonly enqueue = pLimit(1);
 
   constructor(
     private readonly socket: Router | Dealer | XPublisher | Subscriber,
@@ -12,14 +14,13 @@ export class Channel {
 
   send(message: Message): void {
     const frames = this.wire.encode(message);
-    this.sending = this.sending.then(async () => {
-      if (!this.socket.closed && 'send' in this.socket) await this.socket.send(frames);
-    });
     // A send fails only if the socket closes under it.
-    this.sending = this.sending.catch(() => {});
+    this.enqueue(async () => {
+      if (!this.socket.closed && 'send' in this.socket) await this.socket.send(frames);
+    }).catch(logIgnored('sending a Jupyter message'));
   }
 
-  /** Ends when the channel is closed. */
+  /** Passes each valid message to `handle`, until the channel is closed. */
   async receive(handle: (message: Message) => void): Promise<void> {
     for await (const frames of this.socket) {
       const message = this.wire.decode(frames);
@@ -28,8 +29,7 @@ export class Channel {
     }
   }
 
-  async close(): Promise<void> {
-    await this.sending;
-    this.socket.close();
+  close(): Promise<void> {
+    return this.enqueue(() => this.socket.close());
   }
 }

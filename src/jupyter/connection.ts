@@ -23,7 +23,7 @@ const schema = z.object({
 /** The contents of a connection file: where a kernel listens, and the key that signs its messages. */
 export type Connection = z.infer<typeof schema>;
 
-export type ChannelName = 'shell' | 'control' | 'stdin' | 'iopub' | 'hb';
+type ChannelName = 'shell' | 'control' | 'stdin' | 'iopub' | 'hb';
 
 export async function readConnection(file: string): Promise<Connection> {
   try {

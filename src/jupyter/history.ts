@@ -45,7 +45,7 @@ function select(entries: readonly HistoryEntry[], request: z.infer<typeof histor
   }
 }
 
-/** `*` and `?` only. A regular expression could take exponential time on a pattern with many stars. */
+/** Matches a glob of `*` and `?`. A regular expression could take exponential time on a pattern with many stars. */
 function matchesGlob(text: string, pattern: string): boolean {
   let retry: { at: number; next: number } | undefined;
   let next = 0;

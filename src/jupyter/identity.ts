@@ -1,4 +1,4 @@
-// How the kernel names itself and its language, in the kernelspec, in kernel_info and in saved notebooks.
+// How the Jupyter kernel names itself and its language, in the kernelspec, in kernel_info and in saved notebooks.
 
 export const kernelspec = { name: 'icuda', display_name: 'CUDA C++', language: 'cuda-cpp' } as const;
 

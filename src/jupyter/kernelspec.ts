@@ -5,7 +5,7 @@ import { Failure } from '../base/failure.js';
 import { packagePath } from '../base/paths.js';
 import { kernelspec } from './identity.js';
 
-/** What starts a kernel, less its connection file. Node is named in full, since a server's PATH may lack it. */
+/** The kernelspec's argv, without the connection file. Node's path is absolute, since a server's PATH may lack it. */
 export const kernelCommand = [process.execPath, packagePath('dist/cli/main.js'), 'kernel'] as const;
 
 const folderIn = (data: string) => resolve(data, 'kernels', kernelspec.name);
@@ -23,7 +23,7 @@ export function kernelspecFolders(jupyterPrefix: string | undefined): string[] {
   return [...listed, userData(), ...prefixes.map(dataUnder)].map(folderIn);
 }
 
-/** Registers the kernel under `prefix`, or else for this user. Gives the folder that it wrote. */
+/** Registers the Jupyter kernel under `prefix`, or else for this user. Returns the folder that it wrote. */
 export async function installKernelspec(prefix?: string): Promise<string> {
   const folder = folderIn(prefix === undefined ? userData() : dataUnder(prefix));
   const { ICUDA_CACHE } = process.env;
@@ -32,13 +32,13 @@ export async function installKernelspec(prefix?: string): Promise<string> {
     display_name: kernelspec.display_name,
     language: kernelspec.language,
     interrupt_mode: 'message',
-    // The tools may be in this cache alone. A prefix can serve many users, and they cannot share one.
+    // Keep ICUDA_CACHE, which may hold the only nvcc. Not under a prefix, whose many users cannot share a cache.
     env: ICUDA_CACHE && prefix === undefined ? { ICUDA_CACHE: resolve(ICUDA_CACHE) } : {},
     metadata: { debugger: false },
   };
   try {
     await mkdir(folder, { recursive: true });
-    // Copying would also copy the permissions of a read-only package, and the next install would fail.
+    // Not copyFile, which would copy the permissions of a read-only package and make the next install fail.
     for (const logo of await readdir(packagePath('kernelspec'))) {
       await writeFile(join(folder, logo), await readFile(packagePath('kernelspec', logo)));
     }

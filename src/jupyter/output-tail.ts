@@ -4,7 +4,7 @@ const keptCharacters = 10_000;
 const keptStreams = 50;
 const keptDisplays = 10;
 
-/** The last outputs of a cell that has said too much. They hold its verdict and its tables, so they are kept. */
+/** Keeps the last outputs of a cell that exceeded the output limits, since they usually hold its results. */
 export class OutputTail {
   private events: CellEvent[] = [];
   /** How much text and how many displays have been left out. */
@@ -19,7 +19,7 @@ export class OutputTail {
     this.trim();
   }
 
-  /** Empties the tail. */
+  /** Returns the kept outputs, and empties the tail. */
   take(): CellEvent[] {
     return this.events.splice(0);
   }

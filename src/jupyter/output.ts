@@ -5,33 +5,33 @@ import type { Bundle } from '../render/bundle.js';
 import { renderNote } from '../render/note.js';
 import { counted } from '../render/units.js';
 import type { CellEvent } from '../session/evaluator.js';
-import { Allowance } from './allowance.js';
+import { TokenBucket } from './token-bucket.js';
 import { OutputTail } from './output-tail.js';
 
 const batchMilliseconds = 50;
-/** All that one cell may leave in a notebook. */
+/** The most output that one cell may leave in a notebook. */
 const maxCellBytes = 64e6;
-/** The server counts a stream message's headers too. */
+/** What a stream message's headers add to its size, since the server counts them too. */
 const envelopeBytes = 700;
-/** In a batch with more turns than this between stdout and stderr, the rest of each is joined. */
-const maxTurns = 12;
-/** Long text is weighed in pieces, so that its start is shown even if the whole is too much. */
-const pieces = /[^]{1,16384}/gu;
+/** Once a batch has switched between stdout and stderr this often, further text joins each one's last message. */
+const maxStreamSwitches = 12;
+/** Splits long text into chunks, so that its start is shown even if the whole exceeds the limit. */
+const chunks = /[^]{1,16384}/gu;
 
 type StreamEvent = Extract<CellEvent, { kind: 'stream' }>;
 
 export class CellOutput {
-  private readonly messages = new Allowance(2000, 280);
-  private readonly streamBytes = new Allowance(2.2e6, 0.22e6);
+  private readonly messages = new TokenBucket(2000, 280);
+  private readonly streamBytes = new TokenBucket(2.2e6, 0.22e6);
   private cellBytes = 0;
 
   private batch: CellEvent[] = [];
   private timer: NodeJS.Timeout | undefined;
-  /** Displays on the page, or about to be, and the newest content of those that have changed since. */
+  /** The ids of displays that are sent or queued, and the newest content of those that have changed since. */
   private readonly shown = new Set<string>();
   private readonly updates = new Map<string, Bundle>();
   private clearing = false;
-  /** Present once the cell has said too much. */
+  /** Set once the cell has exceeded the limits. All further output goes here. */
   private tail: OutputTail | undefined;
 
   /** A client rewrites every output that ever had a display's id, so ids are made unique to this run. */
@@ -49,7 +49,7 @@ export class CellOutput {
     else if (event.kind === 'display' && event.id !== undefined && this.shown.has(event.id)) {
       this.updates.set(event.id, event.data);
     } else if (event.kind === 'stream' && !this.tail) {
-      for (const text of event.text.match(pieces) ?? []) this.addOutput({ ...event, text });
+      for (const text of event.text.match(chunks) ?? []) this.addOutput({ ...event, text });
     } else this.addOutput(event);
     this.timer ??= setTimeout(() => this.sendBatch(), batchMilliseconds);
   }
@@ -76,7 +76,7 @@ export class CellOutput {
   private addOutput(event: CellEvent): void {
     if (this.tail) return this.tail.add(event);
     if (this.clearing) {
-      // Nobody would see the frames of an animation that are cleared within their own batch.
+      // Drop what this batch would show and then clear at once, such as the skipped frames of an animation.
       this.batch = this.batch.slice(-1);
       this.updates.clear();
       this.messages.refund();
@@ -84,7 +84,7 @@ export class CellOutput {
       this.clearing = false;
     }
     const open = event.kind === 'stream' ? this.openStream(event) : undefined;
-    if (!this.admits(event, !open)) {
+    if (!this.fitsLimits(event, !open)) {
       this.enqueue({ kind: 'display', id: this.noteId, data: overflowNote('Its end will follow when it stops.') });
       this.tail = new OutputTail();
       this.tail.add(event);
@@ -97,15 +97,17 @@ export class CellOutput {
     this.batch.push(event);
   }
 
-  /** The waiting message that this text can join. */
+  /** The queued stream message that this text can be appended to. */
   private openStream({ name }: StreamEvent): StreamEvent | undefined {
     const [last, before] = [this.batch.at(-1), this.batch.at(-2)];
     if (last?.kind !== 'stream') return undefined;
     if (last.name === name) return last;
-    return this.batch.length > maxTurns && before?.kind === 'stream' && before.name === name ? before : undefined;
+    return this.batch.length > maxStreamSwitches && before?.kind === 'stream' && before.name === name
+      ? before
+      : undefined;
   }
 
-  private admits(event: CellEvent, isNewMessage: boolean): boolean {
+  private fitsLimits(event: CellEvent, isNewMessage: boolean): boolean {
     const bytes = Buffer.byteLength(JSON.stringify(event.kind === 'stream' ? event.text : event));
     this.cellBytes += bytes;
     if (this.cellBytes > maxCellBytes) return false;

@@ -1,7 +1,7 @@
 import type { Sockets } from './sockets.js';
 import type { Message } from './wire.js';
 
-/** The protocol has no end of input. By convention this answer, Ctrl-D, means it. */
+/** Ctrl-D. The protocol has no end of input, and by convention this answer means it. */
 export const endOfInput = '\x04';
 
 /** Asks the client that sent a request for lines of input. */
@@ -12,9 +12,9 @@ export class Prompter {
     void sockets.stdin.receive((reply) => this.accept(reply));
   }
 
-  /** Null is end of file, which is also the answer once `signal` aborts or another question is asked. */
+  /** Asks for a line. Null is end of file, which is also the result if `signal` aborts or another question is asked. */
   ask(prompt: string, request: Message, signal: AbortSignal): Promise<string | null> {
-    this.waiting?.answer(null);
+    this.cancel();
     if (signal.aborted) return Promise.resolve(null);
     const question = this.sockets.wire.compose('input_request', { prompt, password: false }, request);
     return new Promise((resolve) => {
@@ -30,7 +30,7 @@ export class Prompter {
     });
   }
 
-  /** Gives up a question that outlived its cell. */
+  /** Ends a pending question with end of file, as when its cell has finished. */
   cancel(): void {
     this.waiting?.answer(null);
   }

@@ -7,7 +7,7 @@ import { Wire, type Message } from './wire.js';
 /** zeromq hangs up on a peer that sends a larger frame, before reading it. */
 const maxMessageSize = 256 * 2 ** 20;
 
-/** The kernel's five sockets. Heartbeat and the welcome to subscribers look after themselves. */
+/** The Jupyter kernel's five sockets. Heartbeats and `iopub_welcome` are answered automatically. */
 export interface Sockets {
   wire: Wire;
   shell: Channel;
@@ -20,7 +20,7 @@ export interface Sockets {
 }
 
 export async function bindSockets(connection: Connection): Promise<Sockets> {
-  // Lingering for ever could block the exit, and not at all could lose shutdown_reply.
+  // A finite linger: an endless one could block the exit, and none could lose shutdown_reply.
   const common = { linger: 1000, maxMessageSize, ipv6: connection.ip.includes(':') };
   const router = () => new Router({ ...common, handover: true });
   const raw = {
@@ -64,7 +64,7 @@ async function echo(socket: Reply): Promise<void> {
   for await (const frames of socket) if (!socket.closed) await socket.send(frames);
 }
 
-/** A subscription arrives as byte 1 and then its topic. */
+/** Sends `iopub_welcome` to each new subscriber. A subscription arrives as byte 1 and then its topic. */
 async function welcome(socket: XPublisher, channel: Channel, wire: Wire, onWelcome: () => void): Promise<void> {
   for await (const [event] of socket) {
     if (event?.[0] !== 1) continue;

@@ -1,6 +1,7 @@
 // Jupyter's wire format: routing ids, a delimiter, a signature, and four JSON frames.
 import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
+import { logIgnored } from '../base/log.js';
 
 export const protocolVersion = '5.5';
 
@@ -30,7 +31,7 @@ export class Wire {
     private readonly hash = 'sha256',
   ) {}
 
-  /** A new message, in answer to `parent` and routed as that was. */
+  /** Makes a message. One that answers `parent` takes its route. */
   compose(type: string, content: object, parent?: Message): Message {
     const header = {
       msg_id: randomUUID(),
@@ -48,7 +49,7 @@ export class Wire {
     return [...route, delimiter, this.sign(frames), ...frames];
   }
 
-  /** Gives the reason instead, for a message that must be dropped. */
+  /** Verifies and parses a message. For one that must be dropped, returns the reason. */
   decode(frames: readonly Buffer[]): Message | string {
     const start = frames.findIndex((frame) => frame.equals(delimiter));
     const [signature, ...body] = frames.slice(start + 1, start + 6);
@@ -61,10 +62,11 @@ export class Wire {
     }
     try {
       const [header, parent, , content] = parts.parse(body.map((frame): unknown => JSON.parse(frame.toString())));
-      // Every answer repeats the header, so one nested too deeply to write is refused here.
+      // Replies repeat the header, so reject one that is nested too deeply to serialize.
       JSON.stringify(header);
       return { route: frames.slice(0, start), header, parent, content };
-    } catch {
+    } catch (error) {
+      logIgnored('decoding a Jupyter message')(error);
       return 'it is malformed';
     }
   }
@@ -76,7 +78,7 @@ export class Wire {
     return Buffer.from(hmac.digest('hex'));
   }
 
-  /** False if the signature is already known. */
+  /** Records a signature, to detect replayed messages. Returns false if it was seen before. */
   private remember(signature: string): boolean {
     if (this.seen.has(signature)) return false;
     if (this.seen.size === rememberedSignatures) this.seen.delete(this.seen.values().next().value ?? '');

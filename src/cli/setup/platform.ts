@@ -2,7 +2,7 @@ import { usageError } from '../../base/failure.js';
 
 const elsewhere = 'To run notebooks on a Linux machine that has Jupyter and icuda: icuda run FILE --server URL';
 
-/** The kernel needs Linux. Only `icuda run --server` works everywhere. */
+/** Throws outside Linux, which the Jupyter kernel needs. Only `icuda run --server` works everywhere. */
 export function requireLinux(platform: NodeJS.Platform = process.platform): void {
   if (platform === 'linux') return;
   if (platform === 'win32') {

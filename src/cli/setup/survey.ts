@@ -1,10 +1,11 @@
-// Gathers the facts about this machine that checkup.ts judges.
+// Inspects this machine for `icuda doctor`. checkup.ts evaluates the result.
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Failure } from '../../base/failure.js';
+import { logIgnored } from '../../base/log.js';
 import { probeGpu, type GpuProbe } from '../../device/gpu/probe.js';
 import { kernelCommand, kernelspecFolders } from '../../jupyter/kernelspec.js';
 import { cachePath } from '../../base/paths.js';
@@ -14,7 +15,7 @@ import type { Toolkit } from '../../toolchain/types.js';
 import { hasHeader, hasLibraryHeaders } from '../../device/toolkit.js';
 import { findJupyterLab, type JupyterLab } from './jupyterlab.js';
 
-export interface ToolkitFacts {
+export interface ToolkitInfo {
   nvcc: string;
   version: string;
   /** Such as `sm_90`. */
@@ -31,7 +32,7 @@ export interface Survey {
   /** The value of ICUDA_DEVICE. */
   device: string;
   gpu: GpuProbe;
-  toolkit: ToolkitFacts | { missing: readonly string[] };
+  toolkit: ToolkitInfo | { missing: readonly string[] };
   cache: { folder: string; error?: string };
   jupyterLab?: JupyterLab;
   /** `starts` tells which icuda it would start: this one, another, or one that is no longer there. */
@@ -49,7 +50,7 @@ export async function surveyMachine(): Promise<Survey> {
   return { device: process.env.ICUDA_DEVICE || 'auto', gpu, toolkit, cache, jupyterLab, kernelspec };
 }
 
-async function surveyToolkit(toolkit: Toolkit): Promise<ToolkitFacts> {
+async function surveyToolkit(toolkit: Toolkit): Promise<ToolkitInfo> {
   const { nvcc, version, hostCompiler } = toolkit;
   const [architectures, hostVersion, buildError] = await Promise.all([
     runTool(nvcc, ['--list-gpu-code']),
@@ -68,7 +69,7 @@ async function surveyToolkit(toolkit: Toolkit): Promise<ToolkitFacts> {
   };
 }
 
-/** Only a real build shows that nvcc accepts this compiler and its standard library. */
+/** Builds a small program, to see whether nvcc accepts the host compiler. Returns the error, if any. */
 async function tryBuild({ nvcc, hostCompiler }: Toolkit): Promise<string | undefined> {
   const folder = await mkdtemp(join(tmpdir(), 'icuda-doctor-'));
   try {
@@ -101,7 +102,8 @@ async function surveyKernelspec(lab: JupyterLab | undefined): Promise<Survey['ke
     const [node, script] = z.object({ argv: z.tuple([z.string(), z.string()], z.string()) }).parse(spec).argv;
     if (!existsSync(node) || !existsSync(script)) return { folder, starts: 'nothing' };
     return { folder, starts: script === kernelCommand[1] ? 'this' : 'another' };
-  } catch {
+  } catch (error) {
+    logIgnored('reading the kernelspec')(error);
     return { folder, starts: 'nothing' };
   }
 }

@@ -9,12 +9,12 @@ const attribute = { multiprocessors: 16, kernelTimeout: 17, major: 75, minor: 76
 const stubLibrary = 34;
 const noDevice = 100;
 
-const cures: Record<number, string> = {
+const remedies: Record<number, string> = {
   803: 'The kernel module and libcuda come from different driver versions: restart the machine.',
   804: "A forward-compatibility libcuda that this GPU does not support hides the driver's: check LD_LIBRARY_PATH.",
 };
 
-export async function askDriver(): Promise<GpuProbe> {
+export async function queryDriver(): Promise<GpuProbe> {
   const bind = await openLibrary('libcuda.so.1');
   const status = await bind?.('int cuInit(unsigned int flags)')?.(0);
   if (!bind || status === undefined || status === stubLibrary) {
@@ -32,8 +32,8 @@ export async function askDriver(): Promise<GpuProbe> {
     };
   }
   if (status !== 0) {
-    const cure = cures[status] ?? 'See what nvidia-smi says.';
-    return { status: 'broken', reason: `The CUDA driver does not start (cuInit gave error ${status}). ${cure}` };
+    const remedy = remedies[status] ?? 'See what nvidia-smi says.';
+    return { status: 'broken', reason: `The CUDA driver does not start (cuInit gave error ${status}). ${remedy}` };
   }
   return listDevices(bind);
 }
@@ -73,7 +73,7 @@ async function describeDevice(bind: Bind, ordinal: number): Promise<GpuDevice> {
   };
 }
 
-/** The older call names the whole card and the newer one the MIG instance, so they differ only under MIG. */
+/** The device's UUID. cuDeviceGetUuid names the whole card and _v2 the MIG instance, so they differ only under MIG. */
 async function uuidOf(bind: Bind, device: number): Promise<string> {
   const card = await query(bind, 'int cuDeviceGetUuid(void* uuid, int device)', device);
   const own = await query(bind, 'int cuDeviceGetUuid_v2(void* uuid, int device)', device);
@@ -83,7 +83,7 @@ async function uuidOf(bind: Bind, device: number): Promise<string> {
 
 const answerBytes = 256;
 
-/** Makes a call whose first parameter receives the answer. */
+/** Calls a driver function whose first parameter is its output, and returns that output. */
 async function query(bind: Bind, prototype: string, ...args: number[]): Promise<Buffer> {
   const answer = Buffer.alloc(answerBytes);
   const status = await bind(prototype)?.(answer, ...args);

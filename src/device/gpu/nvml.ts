@@ -9,10 +9,10 @@ const throttleBits = {
   'power brake': 0x80n,
 } as const;
 
-export type ThrottleReason = keyof typeof throttleBits;
+type ThrottleReason = keyof typeof throttleBits;
 
 /** A field is absent where the GPU does not report it, as under MIG and WSL2. */
-export interface GpuLoad {
+interface GpuLoad {
   /** The share of recent time in which a kernel ran, from 0 to 1. */
   utilization?: number;
   freeBytes?: number;
@@ -20,16 +20,16 @@ export interface GpuLoad {
   throttled?: ThrottleReason[];
 }
 
-export interface Nvml {
+interface Nvml {
   driverVersion(): Promise<string | undefined>;
   load(uuid: string): Promise<GpuLoad>;
-  /** Quick enough to ask between samples. Empty also where the GPU does not say. */
+  /** Why the GPU is throttled; empty if it is not, or does not say. Cheap enough to call between timing samples. */
   throttling(uuid: string): Promise<ThrottleReason[]>;
 }
 
 const smClock = 1;
 
-/** Undefined where NVML is missing or does not start. It stays open until the process ends. */
+/** Opens NVML for the life of the process. Undefined where it is missing or does not start. */
 export async function openNvml(library = 'libnvidia-ml.so.1'): Promise<Nvml | undefined> {
   const bind = await openLibrary(library);
   if (!bind || (await bind('int nvmlInit_v2()')?.()) !== 0) return undefined;

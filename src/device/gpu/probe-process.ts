@@ -1,5 +1,5 @@
 // The program behind probeGpu(): prints one GpuProbe as JSON.
-import { askDriver } from './driver.js';
+import { queryDriver } from './driver.js';
 
-const probe = await askDriver().catch((error: Error) => ({ status: 'broken', reason: error.message }));
+const probe = await queryDriver().catch((error: Error) => ({ status: 'broken', reason: error.message }));
 console.log(JSON.stringify(probe));

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { packagePath } from '../../base/paths.js';
 
 export interface GpuDevice {
-  /** As CUDA counts, after CUDA_VISIBLE_DEVICES. */
+  /** CUDA's device number, after CUDA_VISIBLE_DEVICES is applied. */
   ordinal: number;
   /** `GPU-…` or `MIG-…`, as CUDA_VISIBLE_DEVICES and NVML take it. */
   uuid: string;
@@ -25,22 +25,22 @@ export type GpuProbe =
   /** `cudaVersion`, such as `13.0`, is the newest CUDA that the driver supports. There is at least one device. */
   | { status: 'ok'; driverVersion: string; cudaVersion: string; devices: GpuDevice[] };
 
-const patienceSeconds = 60;
+const timeoutSeconds = 60;
 
 /**
- * Asks in a process of its own: a broken driver may hang or crash its caller, and a working one reads
+ * Queries the CUDA driver in a child process: a broken driver may hang or crash its caller, and a working one reads
  * CUDA_VISIBLE_DEVICES only once and cannot be unloaded.
  */
 export function probeGpu(env: NodeJS.ProcessEnv = process.env): Promise<GpuProbe> {
   if (env.CUDA_VISIBLE_DEVICES === '' || env.CUDA_VISIBLE_DEVICES === '-1') return Promise.resolve({ status: 'none' });
-  const options = { env, timeout: patienceSeconds * 1000, killSignal: 'SIGKILL' } as const;
+  const options = { env, timeout: timeoutSeconds * 1000, killSignal: 'SIGKILL' } as const;
   return new Promise((resolve) => {
     execFile(process.execPath, [packagePath('dist/device/gpu/probe-process.js')], options, (error, stdout, stderr) => {
-      // Libraries may print too, so the answer is looked for.
+      // The driver's libraries may print to stdout too, so search for the JSON.
       const answer = /\{"status":.*/.exec(stdout)?.[0];
       if (answer) return resolve(JSON.parse(answer) as GpuProbe);
       const reason = error?.killed
-        ? `The CUDA driver did not answer within ${patienceSeconds} s.`
+        ? `The CUDA driver did not answer within ${timeoutSeconds} s.`
         : `Asking the CUDA driver failed: ${error?.signal ?? stderr.trim()}`;
       resolve({ status: 'broken', reason });
     });

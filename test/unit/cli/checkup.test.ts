@@ -3,7 +3,7 @@ import type { GpuProbe } from '../../../src/device/gpu/probe.js';
 import { checkUp } from '../../../src/cli/setup/checkup.js';
 import { toolkitSet } from '../../../src/device/toolkit.js';
 import { requireLinux } from '../../../src/cli/setup/platform.js';
-import type { Survey, ToolkitFacts } from '../../../src/cli/setup/survey.js';
+import type { Survey, ToolkitInfo } from '../../../src/cli/setup/survey.js';
 
 const gpu = (cudaVersion: string, architecture = 'sm_90'): GpuProbe => ({
   status: 'ok',
@@ -11,7 +11,7 @@ const gpu = (cudaVersion: string, architecture = 'sm_90'): GpuProbe => ({
   cudaVersion,
   devices: [{ ordinal: 0, uuid: '', name: 'Card', architecture, multiprocessors: 2, memoryBytes: 1, watchdog: false }],
 });
-const toolkit: ToolkitFacts = {
+const toolkit: ToolkitInfo = {
   nvcc: 'nvcc',
   version: '13.1.80',
   architectures: ['sm_75', 'sm_90'],
@@ -56,8 +56,8 @@ describe('doctor', () => {
     ['fault', 'a cache that cannot be written', { cache: { folder: '', error: 'EACCES' } }, 'ICUDA_CACHE'],
     ['note', 'no JupyterLab', { jupyterLab: undefined }, 'icuda lab'],
     ['fault', 'a stale kernelspec', { kernelspec: { folder: '', starts: 'nothing' } }, 'icuda install'],
-  ])('gives a %s and a cure for %s', (verdict, _, change, cure) => {
-    expect(complaints(change)).toMatchObject([{ verdict, cure: expect.stringContaining(cure) }]);
+  ])('gives a %s and a remedy for %s', (verdict, _, change, remedy) => {
+    expect(complaints(change)).toMatchObject([{ verdict, remedy: expect.stringContaining(remedy) }]);
   });
 });
 

@@ -1,5 +1,5 @@
 /** A token bucket: `burst` may be spent at once, and it fills again at `perSecond`. */
-export class Allowance {
+export class TokenBucket {
   private left: number;
   private refundable = 0;
   private checked = Date.now();
@@ -11,7 +11,7 @@ export class Allowance {
     this.left = burst;
   }
 
-  /** Spends nothing and gives false if `amount` is not there. */
+  /** Takes `amount` tokens. Returns false, and takes none, if there are too few. */
   spend(amount: number): boolean {
     const now = Date.now();
     this.left = Math.min(this.burst, this.left + (Math.max(0, now - this.checked) / 1000) * this.perSecond);
@@ -22,12 +22,12 @@ export class Allowance {
     return true;
   }
 
-  /** Makes what has been spent so far final. */
+  /** Makes what has been spent so far non-refundable. */
   settle(): void {
     this.refundable = 0;
   }
 
-  /** Takes back what has been spent and not settled. */
+  /** Puts back what has been spent since the last `settle`. */
   refund(): void {
     this.left += this.refundable;
     this.settle();
