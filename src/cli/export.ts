@@ -14,7 +14,7 @@ export async function exportNotebook(file: string, out: string | undefined): Pro
     .filter((cell) => cell.cell_type === 'code')
     .map((cell) => (isLeftOut(cell.metadata.tags) ? '' : textOf(cell.source)));
   const folder = dirname(resolve(file));
-  const predefined = await predefinedFor(cells.join('\n'), folder);
+  const predefined = await predefinedFor(cells, folder);
   const { text, warnings } = exportProgram({ name: basename(file), folder, cells, predefined });
   for (const warning of warnings) console.error(`icuda: ${warning}`);
   if (out === undefined) process.stdout.write(text);

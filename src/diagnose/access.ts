@@ -5,7 +5,8 @@ import { argumentSentence, type PointerArgument, pointerArguments, takesNestedPo
 import type { DeviceAccess } from '../runtime/protocol/finding.js';
 import { classify, distance, liveAt, nearest, outside, type Pointer, pointerPhrase } from './pointer.js';
 import type { Allocation, Diagnosis, Explanation, Launch, ProcessState, SourceLocation } from './process-state.js';
-import { mentions, withoutComments } from './source.js';
+import { mentions } from './source.js';
+import { withoutComments } from '../language/syntax/lexer.js';
 import { allocationPhrase, at, explained, hex, launchName, size, volume, valueOf } from './wording.js';
 
 /** One access, and all that is known around it. */

@@ -4,7 +4,7 @@ import { explainAccess, type Incident, verbs } from './access.js';
 import type { DeviceFinding, DeviceSite } from '../runtime/protocol/finding.js';
 import { classify, pointerPhrase } from './pointer.js';
 import type { Diagnosis, Explanation, Launch, ProcessState, SourceLocation } from './process-state.js';
-import { withoutComments } from './source.js';
+import { withoutComments } from '../language/syntax/lexer.js';
 import { allocationPhrase, at, capital, explained, hex, launchName, size, triple, valueOf } from './wording.js';
 
 export interface Fault {

@@ -1,12 +1,10 @@
 // Reads names and expressions back from the user's lines. A miss only makes a message less specific.
 import { splitItems } from '../language/signatures.js';
+import { withoutComments } from '../language/syntax/lexer.js';
 import type { Allocation, Launch, SourceLocation } from './process-state.js';
 
 const longestStatement = 12;
 const longestFunction = 200;
-
-export const withoutComments = (text: string) =>
-  text.replace(/("(?:\\.|[^"\\\n])*")|\/\/.*|\/\*[^]*?\*\//g, (_, quoted?: string) => quoted ?? ' ');
 
 /** The lines from `first` to `last`, counted from the spot. */
 function textAround(spot: SourceLocation, first: number, last: number): string {

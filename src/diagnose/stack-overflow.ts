@@ -3,7 +3,7 @@ import type { Place } from '../base/failure.js';
 import { formatBytes } from '../render/units.js';
 import { sizeOfType } from '../language/signatures.js';
 import type { Diagnosis, SourceLocation } from './process-state.js';
-import { withoutComments } from './source.js';
+import { withoutComments } from '../language/syntax/lexer.js';
 import { explained, size } from './wording.js';
 
 const longestFunction = 2000;

@@ -1,3 +1,5 @@
+import { tokenize } from './syntax/tokens.js';
+
 /** `reduce<float>` of `void ns::reduce<float>(float*, int)`. Long template arguments are left out. */
 export function kernelName(signature: string): string {
   let [depth, start, open, end] = [0, 0, -1, signature.length];
@@ -14,14 +16,20 @@ export function kernelName(signature: string): string {
 
 /** The items of a list, split at the commas that no bracket encloses. `<` counts as a bracket only in `types`. */
 export function splitItems(list: string, { types = false } = {}): string[] {
-  const items = [''];
-  let depth = 0;
-  for (const [piece] of list.matchAll(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|_cast<[^>]*>|[^]/g)) {
-    if ((types ? /^[([{<]$/ : /^[([{]$/).test(piece)) depth++;
-    if ((types ? /^[)\]}>]$/ : /^[)\]}]$/).test(piece)) depth--;
-    items.push(...(piece === ',' && depth === 0 ? [''] : [`${items.pop()}${piece}`]));
-  }
-  return list.trim() ? items.map((item) => item.trim()) : [];
+  const tokens = tokenize(list);
+  const items: string[] = [];
+  let [depth, from, inCast] = [0, 0, false];
+  tokens.forEach(({ text, start, end }, index) => {
+    if (inCast) inCast = text !== '>';
+    else if (!types && text === '<' && tokens[index - 1]?.text.endsWith('_cast')) inCast = true;
+    else if ((types ? /^[([{<]$/ : /^[([{]$/).test(text)) depth++;
+    else if ((types ? /^[)\]}>]$/ : /^[)\]}]$/).test(text)) depth--;
+    else if (text === ',' && depth === 0) {
+      items.push(list.slice(from, start));
+      from = end;
+    }
+  });
+  return list.trim() ? [...items, list.slice(from)].map((item) => item.trim()) : [];
 }
 
 /** `float const*` and `int` of `scale(float const*, int)`. */

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Scope } from '../language/scope/scope.js';
 import type { CellSource } from '../language/syntax/cell.js';
+import { includesIn } from '../language/syntax/includes.js';
 import { type Macro, parseDirective, parseMacro } from '../language/syntax/macros.js';
 import { type ParsedCell, parseCell } from '../language/syntax/parse.js';
 import { tokenize } from '../language/syntax/tokens.js';
@@ -34,7 +35,7 @@ export async function parseWithMacros(source: CellSource, scope: Scope, setting:
     if (!(error instanceof Consulted)) throw error;
   }
 
-  const own = [...source.text.matchAll(/^\s*#\s*include\s*(<.*?>|".*?")/gm)].map(([, name = '']) => name);
+  const own = includesIn(source.text).map(({ header }) => header);
   const names = new Set([...scope.state.headers.map(({ name }) => name), ...own].filter((name) => /^[<"]/.test(name)));
   const lines = [...names].flatMap((name) => [`#if __has_include(${name})`, `#include ${name}`, '#endif']);
   const values = await rig.builder.predefinedMacros(rig.architecture, flags, lines, cwd);

@@ -1,6 +1,7 @@
 // Builds a unit with nvcc itself. This is the reference, and the source of every error that users see.
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { includesIn } from '../language/syntax/includes.js';
 import { undefinedSymbols } from './elf.js';
 import { commonFlags, compileFlags, forShell, inputFiles, registerFirstHeader } from './flags.js';
 import { type Job, type Made, type Outcome, stem } from './job.js';
@@ -18,7 +19,7 @@ import type { Unit } from './types.js';
  * tried without them first: if it compiles so, it means the same.
  */
 function isCStyle({ text, flags }: Unit): boolean {
-  const included = [...text.matchAll(/#\s*include\s*[<"]?([^\s>"]*)/g)].map(([, name = '']) => name);
+  const included = includesIn(text).map(({ name }) => name);
   return !flags.length && included.every(isSlight) && !/EXTENDED_LAMBDA|\]\s*__(device|host)__/.test(text);
 }
 

@@ -1,5 +1,6 @@
 // Completion and Shift-Tab. Neither runs a compiler, so both answer at once, also while a cell runs.
 import type { Scope } from '../../language/scope/scope.js';
+import { includesIn } from '../../language/syntax/includes.js';
 import { isIdentifier } from '../../language/syntax/names.js';
 import { textAt, tokenize, type Token } from '../../language/syntax/tokens.js';
 import type { Magic } from '../../session/magic.js';
@@ -101,10 +102,7 @@ export class Editor {
     // A variable that has run is known better by its real type, and has a value.
     const fresh = cell.outermost().filter(({ name, kind }) => kind !== 'variable' || !scope.state.variables.has(name));
     const locals = cell.localsAt(Math.min(tokens.length, index + 1));
-    const included = [
-      ...scope.state.headers.map(({ name }) => name),
-      ...(code.match(/(?<=#\s{0,8}include\s{0,8})[<"].*?[>"]/g) ?? []),
-    ];
+    const included = [...scope.state.headers.map(({ name }) => name), ...includesIn(code).map(({ header }) => header)];
     const toolkit = await this.toolkit.including(included.map((name) => name.slice(1, -1)));
     const defined = byName([...notebookSymbols(scope), ...macros, ...fresh]);
     const opened = [...scope.state.entries.map(({ definition }) => definition), cell].flatMap(openedNamespaces);

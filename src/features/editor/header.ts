@@ -1,4 +1,5 @@
 // Lists what a C-style header of the toolkit declares. Both branches of each #if are read.
+import { Lexer } from '../../language/syntax/lexer.js';
 import { plainText } from './doxygen.js';
 import type { CodeSymbol } from './symbol.js';
 
@@ -8,8 +9,7 @@ interface Block {
 }
 
 // Device intrinsics end in a macro in place of a semicolon.
-const landmarks =
-  /\/\*[^]*?\*\/|\/\/.*|^[ \t]*#(?:\\\n|\/\*[^]*?\*\/|.)*|"(?:\\.|[^"\\\n])*"|[{};,]|\b__DEF_IF_HOST\b/gm;
+const separators = new Set(['{', '}', ';', ',', '__DEF_IF_HOST']);
 
 const decorations = new RegExp(
   [
@@ -61,10 +61,13 @@ export function readHeader(text: string): CodeSymbol[] {
     closed = undefined;
   };
 
-  for (const { 0: mark, index } of text.matchAll(landmarks)) {
+  const lexer = new Lexer(text);
+  for (let kind; (kind = lexer.next());) {
+    const mark = lexer.token;
+    if (kind !== 'comment' && kind !== 'directive' && !separators.has(mark)) continue;
     const block = blocks.at(-1);
-    pending += text.slice(offset, index);
-    offset = index + mark.length;
+    pending += text.slice(offset, lexer.start);
+    offset = lexer.end;
     if (block?.kind === 'skipped') {
       if (mark === '{') blocks.push(block);
       if (mark === '}') blocks.pop();
@@ -74,7 +77,7 @@ export function readHeader(text: string): CodeSymbol[] {
       if (latest) latest.describe = () => plainText(mark);
     } else if (mark.startsWith('/**')) {
       comment = /^\/\*{3}|\\(defgroup|addtogroup)|@\}/.test(mark) ? undefined : mark;
-    } else if (mark.trimStart().startsWith('#')) {
+    } else if (kind === 'directive') {
       const symbol = macro(mark);
       if (symbol) symbols.push(symbol);
     } else if (mark === '{') {
@@ -86,9 +89,9 @@ export function readHeader(text: string): CodeSymbol[] {
       if (block?.kind === 'enum') endItem(block);
       closed = blocks.pop()?.symbol;
       pending = '';
-    } else if (mark.startsWith('"') || (mark === ',' && block?.kind !== 'enum')) {
+    } else if (mark === ',' && block?.kind !== 'enum') {
       pending += mark;
-    } else if (!mark.startsWith('/')) {
+    } else if (kind !== 'comment') {
       endItem(block);
     }
   }

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { cellParts, normalize } from '../../language/cell-parts.js';
+import { includesIn } from '../../language/syntax/includes.js';
 import { isPython } from '../python/language.js';
 import { shellWords } from '../shell/pipelines.js';
 
@@ -54,13 +55,18 @@ export class StepReader {
 
   /** Puts the text of the user's own headers in the place of their `#include`s. */
   withHeaders(code: string, folder = this.folder, seen = new Set<string>()): string {
-    return code.replace(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)".*/gm, (line, name: string) => {
+    let result = '';
+    let offset = 0;
+    for (const { name, start, end } of includesIn(code).filter(({ header }) => header.startsWith('"'))) {
       const path = [folder, this.folder].map((one) => resolve(one, name)).find((one) => this.textOf(one) !== undefined);
-      if (path === undefined) return line;
-      if (seen.has(path)) return '';
+      if (path === undefined) continue;
+      result += code.slice(offset, start).replace(/[ \t]+$/, '');
+      offset = end;
+      if (seen.has(path)) continue;
       const text = normalize(this.textOf(path) ?? '').replace(/^#pragma (?:once|GCC system_header)\n/gm, '');
-      return this.withHeaders(text, dirname(path), seen.add(path));
-    });
+      result += this.withHeaders(text, dirname(path), seen.add(path));
+    }
+    return result + code.slice(offset);
   }
 
   private textOf(path: string): string | undefined {

@@ -2,6 +2,8 @@
 import { dirname, resolve } from 'node:path';
 import { readIfThere } from '../../base/files.js';
 import { packagePath } from '../../base/paths.js';
+import { includesIn } from '../../language/syntax/includes.js';
+import { withoutComments } from '../../language/syntax/lexer.js';
 
 const headers = packagePath('src/features/old-cuda/include');
 
@@ -34,7 +36,7 @@ function gather(source: string, folders: readonly string[]): { code: string; for
   const seen = new Set<string>();
   const foreign = new Set<string>();
   const read = (text: string, here: readonly string[]): string => {
-    const included = [...text.matchAll(/^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)/gm)].map(([, name = '']) => {
+    const included = includesIn(text).map(({ name }) => {
       for (const path of [...here, ...folders].map((folder) => resolve(folder, name))) {
         if (seen.has(path)) return '';
         const header = readIfThere(path);
@@ -45,7 +47,7 @@ function gather(source: string, folders: readonly string[]): { code: string; for
       foreign.add(name);
       return '';
     });
-    return [text.replace(/\/\/.*|\/\*[^]*?\*\/|"(?:\\.|[^"\\\n])*"/g, ' '), ...included].join('\n');
+    return [withoutComments(text, 'literal'), ...included].join('\n');
   };
   return { code: read(source, []), foreign };
 }

@@ -1,5 +1,7 @@
+import { Lexer, type TokenKind } from './lexer.js';
+
 export interface Token {
-  kind: 'name' | 'number' | 'literal' | 'punctuation' | 'directive' | 'unterminated';
+  kind: Exclude<TokenKind, 'comment'>;
   text: string;
   /** Offsets in the cell. A token that came out of a macro has those of the macro's whole use. */
   start: number;
@@ -15,52 +17,15 @@ export interface Range {
   to: number;
 }
 
-const blank = /(?:\s|\\\r?\n|\/\/(?:\\\r?\n|[^\n])*|\/\*[^]*?\*\/)+/y;
-const directive = /#(?:\\\r?\n|\/\*[^]*?\*\/|\/\/[^\n]*|"(?:\\.|[^"\\\n])*"|[^\n])*/y;
-
-// `>` never joins a following `>`, since the pair may close two template argument lists.
-const patterns: [Token['kind'], RegExp][] = [
-  ['literal', /(?:u8|[uUL])?R"([^\s()\\]{0,16})\([^]*?\)\1"\w*/y],
-  ['unterminated', /(?:\/\*|(?:u8|[uUL])?R"[^\s()\\]{0,16}\()[^]*/y],
-  ['literal', /(?:u8|[uUL])?(?:"[^"\\\n]*(?:\\\r?[^][^"\\\n]*)*"|'(?:\\[^]|[^'\\\n])+')(?:_\w*|sv?\b)?/y],
-  ['number', /\.?\d(?:[eEpP][+-]|'\w|[\w.])*/y],
-  ['name', /[\p{ID_Start}_$][\p{ID_Continue}$]*/uy],
-  ['punctuation', /<<<|<=>|<<=|\.\.\.|->\*?|\.\*|::|##|<<|&&|\|\||\+\+|--|[-+*/%&|^!=<>]=|[^]/uy],
-];
-
-function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
-  pattern.lastIndex = offset;
-  return pattern.exec(text)?.[0];
-}
-
-/** Never fails: what is not C++ comes out as punctuation, for nvcc to complain about. */
-export function tokenize(text: string, start = 0, end = text.length): Token[] {
-  const source = text.slice(0, end);
+/** The tokens between two offsets, without comments. */
+export function tokenize(text: string, from = 0, to = text.length): Token[] {
+  const lexer = new Lexer(text.slice(0, to), from);
   const tokens: Token[] = [];
-  let atLineStart = start === 0 || /(^|\n)[ \t]*$/.test(text.slice(0, start));
-  for (let offset = start; offset < end;) {
-    const gap = matchAt(blank, source, offset);
-    if (gap) {
-      atLineStart ||= /(?<!\\\r?)\n/.test(gap);
-      offset += gap.length;
-      continue;
-    }
-    const [kind, match] = nextToken(source, offset, atLineStart);
-    tokens.push({ kind, text: match, start: offset, end: offset + match.length, glued: tokens.at(-1)?.end === offset });
-    offset += match.length;
-    atLineStart = false;
+  for (let kind; (kind = lexer.next());) {
+    const { start, end } = lexer;
+    if (kind !== 'comment') tokens.push({ kind, text: lexer.token, start, end, glued: tokens.at(-1)?.end === start });
   }
   return tokens;
-}
-
-function nextToken(source: string, offset: number, atLineStart: boolean): [Token['kind'], string] {
-  const line = atLineStart ? matchAt(directive, source, offset) : undefined;
-  if (line) return ['directive', line];
-  for (const [kind, pattern] of patterns) {
-    const match = matchAt(pattern, source, offset);
-    if (match) return [kind, match];
-  }
-  return ['punctuation', source.charAt(offset)];
 }
 
 /** The token's text, or nothing past either end. */

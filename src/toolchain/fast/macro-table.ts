@@ -1,4 +1,6 @@
 // The macros that a prelude leaves, so that a unit's own text can be preprocessed without reading the headers again.
+import { directivesIn } from '../../language/syntax/includes.js';
+import { withoutComments } from '../../language/syntax/lexer.js';
 
 /** Each macro's directive, after a line mark that says whether it is a system header's: gcc expands those differently. */
 export type MacroTable = Record<string, string>;
@@ -63,7 +65,7 @@ export function noticedWords(history: string, sources: readonly string[]): Set<s
     const own = wordsIn(parameters as string);
     return [name, ...wordsIn(body).filter((word) => !own.includes(word))].join(' ');
   });
-  const tests = sources.flatMap((source) => source.match(/^[ \t]*#[ \t]*(?:if|elif|undef)(?:\\\r?\n|.)*/gm) ?? []);
+  const tests = sources.flatMap(directivesIn).flatMap(({ text }) => (/^#\s*(if|elif|undef)/.test(text) ? text : []));
   const code = [withoutParameters.replace(/^# \d.*/gm, ''), ...tests].join('\n');
-  return new Set(wordsIn(code.replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*.*?\*\//g, ' ')));
+  return new Set(wordsIn(withoutComments(code, 'literal')));
 }

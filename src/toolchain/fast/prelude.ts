@@ -1,6 +1,8 @@
 // A unit's prelude is the run of system headers at its top. Preludes are prepared once and shared by many units.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { type Include, includesIn } from '../../language/syntax/includes.js';
+import { Lexer } from '../../language/syntax/lexer.js';
 import { userFolders } from '../flags.js';
 import type { Unit } from '../types.js';
 
@@ -56,23 +58,25 @@ export function isForHeaders(macro: string): boolean {
 }
 
 function leadingDirectives(unit: Unit): Directive[] {
-  const space = /(?:\s|\/\*[^]*?\*\/|\/\/(?:\\\r?\n|.)*)*/y;
-  const directive = /#(?:\\\r?\n|"(?:[^"\\\n]|\\.)*"|\/\*[^]*?\*\/|.)*/y;
+  const lexer = new Lexer(unit.text);
   const found: Directive[] = [];
-  for (let end = 0; ;) {
-    space.lastIndex = end;
-    const start = (directive.lastIndex = end + (space.exec(unit.text)?.[0].length ?? 0));
-    const raw = directive.exec(unit.text)?.[0] ?? '';
-    end = start + raw.length;
-    const text = raw.replace(/\\\r?\n/g, '');
-    const [, quote, header] = /^#\s*include\s*([<"])([\w./+-]+)[>"]\s*(?:\/\/.*|\/\*.*\*\/\s*)?$/.exec(text) ?? [];
+  for (let kind; (kind = lexer.next()) === 'directive' || kind === 'comment';) {
+    if (kind === 'comment') continue;
+    const { start, end } = lexer;
+    const text = lexer.token.replace(/\\\r?\n/g, '');
+    const [include] = includesIn(text);
     const macro = /^#\s*(?:define\s+|undef\s+|pragma (?:push|pop)_macro\(")(\w+)/.exec(text)?.[1];
-    const folders = userFolders(unit.flags).slice(quote === '"' ? 0 : 1);
-    if (header && !folders.some((folder) => existsSync(resolve(unit.cwd, folder, header)))) {
-      found.push({ start, end, text: `#include <${header}>`, header });
+    if (include && isSystemHeader(include, unit)) {
+      found.push({ start, end, text: `#include <${include.name}>`, header: include.name });
     } else if (macro) found.push({ start, end, text, macro });
-    else if (!/^#line \d/.test(text)) return found;
+    else if (!/^#line \d/.test(text)) break;
   }
+  return found;
+}
+
+function isSystemHeader({ header, name, isWellFormed }: Include, { flags, cwd }: Unit): boolean {
+  const folders = userFolders(flags).slice(header.startsWith('"') ? 0 : 1);
+  return isWellFormed && /^[\w./+-]+$/.test(name) && !folders.some((folder) => existsSync(resolve(cwd, folder, name)));
 }
 
 export interface Choices {

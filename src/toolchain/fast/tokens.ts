@@ -1,24 +1,11 @@
-// Reads preprocessed C++ as tokens. Text is held as Latin-1 throughout the fast build, so that any bytes pass through.
+// The tokens of preprocessed C++, in flat arrays and with brackets matched.
+// Text is held as Latin-1 throughout the fast build, so that any bytes pass through.
+import { Lexer } from '../../language/syntax/lexer.js';
 
 export interface Directive {
   start: number;
   text: string;
 }
-
-const token = new RegExp(
-  [
-    /^[ \t]*#.*/, // A directive or a line mark.
-    /(?:u8|[uUL])?R"([^\s(]*)\([^]*?\)\1"/,
-    /(?:u8|[uUL])?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')/,
-    /[A-Za-z_$\x80-\xff][\w$\x80-\xff]*/,
-    /\.?\d(?:[eEpP][+-]|[\w.]|'\w)*/,
-    // `>` always stands alone, since `>>` may close two template argument lists.
-    /::|->|\.\.\.|<=>|<<|<=|==|!=|&&|\|\||\S/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'gm',
-);
 
 /** Words that take a parenthesised operand which is no parameter list. */
 export const operandWords = new Set(
@@ -49,13 +36,15 @@ export class Tokens {
   constructor(readonly text: string) {
     const open: number[] = [];
     let skipping = 0;
-    for (const { 0: word, index: start } of text.matchAll(token)) {
-      if (word.trimStart().startsWith('#')) {
+    const lexer = new Lexer(text);
+    for (let kind; (kind = lexer.next());) {
+      const { token: word, start } = lexer;
+      if (kind === 'directive') {
         // cudafe++ leaves device code in its output, between `#if 0` and `#endif`.
         if (word === '#if 0') skipping++;
         else if (skipping && word === '#endif') skipping--;
-        else if (!skipping) this.directives.push({ start, text: word.trimStart() });
-      } else if (!skipping) {
+        else if (!skipping) this.directives.push({ start, text: word });
+      } else if (!skipping && kind !== 'comment') {
         const place = this.partners.push(this.words.length) - 1;
         if (word === '(' || word === '[' || word === '{') open.push(place);
         else if (word === ')' || word === ']' || word === '}') this.partners[open.pop() ?? place] = place;
@@ -106,8 +95,6 @@ export class Tokens {
     for (let place = index + 1; place < limit; place = this.after(place)) {
       const word = this.at(place);
       if (word === '<' && this.opensAngles(place)) depth++;
-      else if (word === '>' && this.at(place + 1) === '=' && this.isJoined(place + 1) && !this.isJoined(place))
-        continue;
       else if (word === '>' && --depth === 0) return place + 1;
     }
     return undefined;
@@ -123,8 +110,9 @@ export class Tokens {
   literalOperator(index: number): string | undefined {
     const word = this.at(index);
     if (word.length < 2) return undefined;
-    const suffix = /^\.?\d[\d.']*(?:e[+-]?\d+)?([a-z_]\w*)$/i.exec(word)?.[1];
+    const suffix = (/^\.?\d[\d.']*(?:e[+-]?\d+)?([a-z_]\w*)$/i.exec(word) ?? /["']([a-z_]\w*)$/i.exec(word))?.[1];
     if (suffix) return `""${suffix}`;
+    // The lexer joins only some suffixes to a string.
     const isSuffixed = /["']$/.test(word) && (this.isJoined(index + 1) || this.at(index - 1) === 'operator');
     return isSuffixed && isName(this.at(index + 1)) ? `""${this.at(index + 1)}` : undefined;
   }

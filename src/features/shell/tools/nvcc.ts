@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Device } from '../../../session/notebook.js';
+import { includesIn } from '../../../language/syntax/includes.js';
 import { extraIncludeFlags, forShell, hasOption, inputFiles, optionValues } from '../../../toolchain/flags.js';
 import { runTool } from '../../../toolchain/run.js';
 import type { Toolkit } from '../../../toolchain/types.js';
@@ -50,7 +51,7 @@ export async function fitFlags(flags: readonly string[], source: string, device:
     args = compiler.rest;
   }
   const standard = take(args, 'std');
-  const needs17 = /#\s*include\s*[<"](?:thrust\/|cub\/|cuda\/|cooperative_groups)/.test(source);
+  const needs17 = includesIn(source).some(({ name }) => /^(thrust\/|cub\/|cuda\/|cooperative_groups)/.test(name));
   if (needs17 && /^c\+\+(?:03|11|14)$/.test(standard.value ?? '')) {
     notes.push(`This toolkit's C++ libraries need C++17, which was used instead of ${standard.value}.`);
     args = [...standard.rest, '-std=c++17'];
