@@ -1,11 +1,10 @@
 // Names that no header documents: those of the language, of icuda itself, and of the usual containers.
 import { standardNames } from '../../language/emit/standard-names.js';
-import type { CodeSymbol } from './symbol.js';
-
-const words = (list: string) => list.trim().split(/\s+/);
+import { words } from '../../language/syntax/keywords.js';
+import { namespaceSymbol, type CodeSymbol } from './symbol.js';
 
 const named = (kind: CodeSymbol['kind'], list: string): CodeSymbol[] =>
-  words(list).map((name) => ({ name, kind, declarations: [] }));
+  [...words(list)].map((name) => ({ name, kind, declarations: [] }));
 
 const described = (kind: CodeSymbol['kind'], table: Record<string, string[]>): CodeSymbol[] =>
   Object.entries(table).map(([name, [text = '', ...declarations]]) => ({
@@ -21,15 +20,13 @@ const builtInVariables = [
   ['dim3', 'blockDim', 'The number of threads in a block, along each dimension.'],
   ['dim3', 'gridDim', 'The number of blocks in the grid, along each dimension.'],
   ['int', 'warpSize', 'The number of threads in a warp: 32.'],
-].map(([type, name = '', text]): CodeSymbol => {
-  return {
-    name,
-    kind: 'variable',
-    type,
-    declarations: [`const ${type} ${name}`],
-    describe: () => `${text} Device code only.`,
-  };
-});
+].map(([type, name = '', text]): CodeSymbol => ({
+  name,
+  kind: 'variable',
+  type,
+  declarations: [`const ${type} ${name}`],
+  describe: () => `${text} Device code only.`,
+}));
 
 const qualifiers = described('keyword', {
   __global__: ['Marks a kernel: a function that the host launches with <<<grid, block>>>, and every thread runs.'],
@@ -79,7 +76,7 @@ const icudaMembers = [
 ];
 
 const standardMembers = Object.entries(standardNames).flatMap(([header, list]) =>
-  words(list).map((name): CodeSymbol => ({
+  [...words(list)].map((name): CodeSymbol => ({
     name,
     kind: 'member',
     declarations: [`std::${name}`],
@@ -112,9 +109,9 @@ const cFunctions = [
 export const builtIns: readonly CodeSymbol[] = [
   ...builtInVariables,
   ...qualifiers,
-  { name: 'icuda', kind: 'namespace', declarations: ['namespace icuda'], members: icudaMembers },
-  { name: 'std', kind: 'namespace', declarations: ['namespace std'], members: standardMembers },
-  { name: 'thrust', kind: 'namespace', declarations: ['namespace thrust'], members: named('member', thrustMembers) },
+  namespaceSymbol('icuda', icudaMembers),
+  namespaceSymbol('std', standardMembers),
+  namespaceSymbol('thrust', named('member', thrustMembers)),
   ...cFunctions,
   ...named('type', 'size_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t'),
   ...named(
@@ -125,7 +122,7 @@ export const builtIns: readonly CodeSymbol[] = [
   ),
 ];
 
-/** For intrinsics that the headers declare without a word. The first pattern that fits a name applies. */
+/** Descriptions of intrinsics that the headers leave undocumented. The first pattern that matches a name applies. */
 export const intrinsicNotes: readonly (readonly [RegExp, string])[] = [
   [
     /^__syncthreads$/,
@@ -164,7 +161,7 @@ const containers = Object.entries({
   pair: named('member', 'first second'),
 });
 
-/** By the template's bare name. */
+/** The members of common containers, by the template's unqualified name. */
 export const containerMembers: ReadonlyMap<string, CodeSymbol[]> = new Map(
-  containers.flatMap(([names, members]) => words(names).map((name) => [name, members] as const)),
+  containers.flatMap(([names, members]) => [...words(names)].map((name) => [name, members] as const)),
 );

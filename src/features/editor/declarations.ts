@@ -5,7 +5,7 @@ import { looksLikeType } from '../../language/syntax/keywords.js';
 import { isIdentifier, type NameTable } from '../../language/syntax/names.js';
 import type { RecordHead, Specifiers } from '../../language/syntax/specifiers.js';
 import { textAt, tokenize, type Range, type Token } from '../../language/syntax/tokens.js';
-import type { CodeSymbol } from './symbol.js';
+import { namespaceSymbol, type CodeSymbol } from './symbol.js';
 
 /** The comment lines that end just before `offset`. */
 export function commentBefore(text: string, offset: number): string {
@@ -32,7 +32,7 @@ export class Declarations {
     this.parser = new DeclarationParser(this.tokens, kindOf);
   }
 
-  /** What is declared directly in this range. */
+  /** The symbols declared directly in this range, not in nested blocks. */
   outermost({ from, to }: Range = { from: 0, to: this.tokens.length }, inClass = false): CodeSymbol[] {
     const symbols: CodeSymbol[] = [];
     for (let i = from; i < to;) {
@@ -42,8 +42,7 @@ export class Declarations {
       if (inClass && name === ':') {
         end = i + 1;
       } else if (word === 'namespace' && name && next === '{') {
-        const members = this.outermost(inside(this.tokens, i + 2));
-        symbols.push({ name, kind: 'namespace', declarations: [`namespace ${name}`], members });
+        symbols.push(namespaceSymbol(name, this.outermost(inside(this.tokens, i + 2))));
       } else if (word === 'using' && name && next === '=') {
         const type = this.source({ from: i + 3, to: end });
         symbols.push({ name, kind: 'type', declarations: [`using ${name} = ${type}`], type });
@@ -57,7 +56,7 @@ export class Declarations {
     return symbols;
   }
 
-  /** Parameters and locals that are in reach of the token at `index`, innermost last. */
+  /** The parameters and locals that are in scope at the token `index`, innermost last. */
   localsAt(index: number): CodeSymbol[] {
     const symbols: CodeSymbol[] = [];
     for (let i = 0; i < index; i++) {

@@ -15,7 +15,7 @@ const rewrites: [RegExp, string][] = [
   [/^\/\*\*<?|\*\/$/g, ''],
   [/^[ \t]*\* ?/gm, ''],
   [/\\internal[^]*?\\endinternal/g, ''],
-  // These stand for paragraphs that only Doxygen's own settings hold.
+  // These commands expand to text that is defined only in NVIDIA's Doxyfile.
   [/^\s*\\(ingroup|addtogroup|note_\w+|notefnerr|graph_thread_safety)\b.*\n?/gm, ''],
   [/\\ref\s+\S+?(?:\([^)]*\))?\s+"([^"]*)"/g, '$1'],
   [/\\(?:brief|details|code|endcode|verbatim|endverbatim)\b */g, '\n\n'],

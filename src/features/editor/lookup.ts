@@ -5,10 +5,10 @@ import { textAt, type Token } from '../../language/syntax/tokens.js';
 import { containerMembers } from './built-ins.js';
 import type { CodeSymbol } from './symbol.js';
 
-/** As much as is known of an expression. */
-type Meaning = Pick<CodeSymbol, 'type' | 'members'>;
+/** What is known of an expression's type. */
+type TypeInfo = Pick<CodeSymbol, 'type' | 'members'>;
 
-/** Bounds the following of aliases and of `auto`, which unfinished code can make circular. */
+/** The most aliases and `auto`s to follow, since unfinished code can make them circular. */
 const maxHops = 8;
 
 /** The index of the bracket that opens the one at `close`, or that is still open there. */
@@ -21,7 +21,7 @@ export function openingOf(tokens: readonly Token[], close: number): number {
   return -1;
 }
 
-/** A later symbol hides an earlier one of its name, but overloads and the parts of a namespace add up. */
+/** Indexes symbols by name. A later one hides an earlier one, but overloads and the parts of a namespace are merged. */
 export function byName(symbols: Iterable<CodeSymbol>): Map<string, CodeSymbol> {
   const table = new Map<string, CodeSymbol>();
   for (const symbol of symbols) {
@@ -43,7 +43,7 @@ export function byName(symbols: Iterable<CodeSymbol>): Map<string, CodeSymbol> {
   return table;
 }
 
-/** `vector` of `const std::vector<float>&`. */
+/** A type's unqualified name: `vector` for `const std::vector<float>&`. */
 function bareName(type: string): string {
   const words = type.replace(/<.*|\[.*/s, '').match(/\w+/g) ?? [];
   return words.findLast((word) => !/^(const|volatile|__restrict(__)?)$/.test(word)) ?? '';
@@ -64,7 +64,7 @@ export class Lookup {
   /** `tables` are searched in order. */
   constructor(private readonly tables: readonly ReadonlyMap<string, CodeSymbol>[]) {}
 
-  /** Each name once, in the order of the tables. */
+  /** Every visible symbol, with the index of the table that holds it. */
   *all(): Generator<[symbol: CodeSymbol, table: number]> {
     for (const [rank, table] of this.tables.entries()) {
       for (const symbol of table.values()) if (this.find(symbol.name) === symbol) yield [symbol, rank];
@@ -75,46 +75,46 @@ export class Lookup {
     return this.tables.find((table) => table.has(name))?.get(name);
   }
 
-  /** What may follow the `.`, `->` or `::` at `index`. Undefined if no such token is there. */
+  /** The members that may follow the `.`, `->` or `::` at `index`. Undefined if no such token is there. */
   membersAt(tokens: readonly Token[], index: number, hops = 0): CodeSymbol[] | undefined {
     const operator = textAt(tokens, index);
     if (operator !== '.' && operator !== '->' && !(operator === '::' && isIdentifier(tokens[index - 1])))
       return undefined;
-    const owner = this.meaningBefore(tokens, index, hops);
+    const owner = this.typeBefore(tokens, index, hops);
     const members = this.membersOf(operator === '->' ? this.element(owner) : owner);
     return [...byName(members).values()];
   }
 
-  /** The name at `index`, as a member if it is one. */
+  /** Resolves the name at `index`, as a member if it follows `.`, `->` or `::`. */
   symbolAt(tokens: readonly Token[], index: number, hops = 0): CodeSymbol | undefined {
     const name = textAt(tokens, index);
     const members = this.membersAt(tokens, index - 1, hops);
     return members ? members.find((member) => member.name === name) : this.find(name);
   }
 
-  /** Of the chain of names, calls and subscripts that ends before the token `end`. */
-  private meaningBefore(tokens: readonly Token[], end: number, hops: number): Meaning {
+  /** The type of the chain of names, calls and subscripts that ends before the token `end`. */
+  private typeBefore(tokens: readonly Token[], end: number, hops: number): TypeInfo {
     const last = textAt(tokens, end - 1);
     const open = last === ']' || last === ')' || last === '}' ? openingOf(tokens, end - 1) : -1;
     if (hops > maxHops * 4) return {};
-    if (last === ']') return this.element(this.meaningBefore(tokens, open, hops + 1));
+    if (last === ']') return this.element(this.typeBefore(tokens, open, hops + 1));
     if (last === ')' && !isIdentifier(tokens[open - 1])) {
-      const inner = this.meaningBefore(tokens, end - 1, hops + 1);
+      const inner = this.typeBefore(tokens, end - 1, hops + 1);
       return textAt(tokens, open + 1) === '*' ? this.element(inner) : inner;
     }
     if (open > 0 && /^(at|front|back)$/.test(textAt(tokens, open - 1)) && textAt(tokens, open - 2) === '.') {
-      return this.element(this.meaningBefore(tokens, open - 2, hops + 1));
+      return this.element(this.typeBefore(tokens, open - 2, hops + 1));
     }
 
     const symbol = this.symbolAt(tokens, (open > 0 ? open : end) - 1, hops + 1);
     if (!symbol?.deducedFrom) return symbol ?? {};
-    const value = this.meaningBefore(symbol.deducedFrom.tokens, symbol.deducedFrom.end, hops + 1);
+    const value = this.typeBefore(symbol.deducedFrom.tokens, symbol.deducedFrom.end, hops + 1);
     return symbol.deducedFrom.isRangeFor ? this.element(value) : value;
   }
 
   /** The type with its aliases followed. */
-  private resolved(meaning: Meaning): Meaning {
-    let current = meaning;
+  private resolved(info: TypeInfo): TypeInfo {
+    let current = info;
     for (let hop = 0; hop < maxHops && !current.members && current.type && !/[*\]][^>]*$/.test(current.type); hop++) {
       const owner = /(\w+)::\w+[^:<]*$/.exec(current.type.replace(/<.*/s, ''))?.[1];
       const name = bareName(current.type);
@@ -125,15 +125,15 @@ export class Lookup {
     return current;
   }
 
-  private element(meaning: Meaning): Meaning {
-    const { type = '', members } = this.resolved(meaning);
+  private element(info: TypeInfo): TypeInfo {
+    const { type = '', members } = this.resolved(info);
     const stripped = type.replace(/(\*[^*>[\]]*|\[\d*\])$/, '');
     if (stripped !== type) return { type: stripped, members };
     return { type: templateArguments(type)[bareName(type).endsWith('map') ? 1 : 0]?.trim() };
   }
 
-  private membersOf(meaning: Meaning): readonly CodeSymbol[] {
-    const { type = '', members } = this.resolved(meaning);
+  private membersOf(info: TypeInfo): readonly CodeSymbol[] {
+    const { type = '', members } = this.resolved(info);
     return members ?? (/[*\]][^>]*$/.test(type) ? [] : containerMembers.get(bareName(type))) ?? [];
   }
 }

@@ -1,4 +1,4 @@
-// Editor help on a magic's line.
+// Completion and Shift-Tab on a magic's line.
 import type { Magic } from '../../session/magic.js';
 import type { Completions } from '../../session/evaluator.js';
 
@@ -6,7 +6,7 @@ function lineBefore(code: string, cursor: number): string {
   return code.slice(code.slice(0, cursor).lastIndexOf('\n') + 1, cursor).trimStart();
 }
 
-/** Undefined where names from the notebook are wanted instead, as after `%ptx `. */
+/** Completes a magic's name or option. Undefined where C++ names are wanted instead, as after `%ptx `. */
 export function completeMagic(code: string, cursor: number, magics: readonly Magic[]): Completions | undefined {
   const [name = '', ...rest] = lineBefore(code, cursor).split(/\s+/);
   if (!/^%%?[\w-]*$/.test(name)) return undefined;

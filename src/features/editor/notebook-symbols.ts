@@ -1,9 +1,9 @@
-// The names that earlier cells have left.
+// The symbols that earlier cells have defined, for completion and Shift-Tab.
 import { tidyType } from '../../render/type-name.js';
 import type { Scope } from '../../language/scope/scope.js';
 import type { Definition } from '../../language/syntax/item.js';
 import { commentBefore, Declarations } from './declarations.js';
-import type { CodeSymbol } from './symbol.js';
+import { namespaceSymbol, type CodeSymbol } from './symbol.js';
 
 const ofDefinition = new WeakMap<Definition, CodeSymbol[]>();
 
@@ -17,13 +17,12 @@ function symbolsOf(definition: Definition, scope: Scope): CodeSymbol[] {
     return found ?? { name, kind: kind === 'constexpr-function' ? 'function' : kind, declarations: [] };
   });
   return context.namespaces.reduceRight(
-    (members, { name }): CodeSymbol[] =>
-      name ? [{ name, kind: 'namespace', declarations: [`namespace ${name}`], members }] : members,
+    (members, { name }): CodeSymbol[] => (name ? [namespaceSymbol(name, members)] : members),
     symbols,
   );
 }
 
-/** `float m[3][4]` from `float [3][4]`. */
+/** Spells a declaration: `float m[3][4]` from `m` and `float [3][4]`. */
 function variableDeclaration(name: string, type: string): string {
   const [, element, bounds] = /^([^()]*?) ?((?:\[\d+\])+)$/.exec(type) ?? [];
   return bounds ? `${element} ${name}${bounds}` : `${type} ${name}`;

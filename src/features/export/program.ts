@@ -44,7 +44,7 @@ struct Nothing {
 [[maybe_unused]] constexpr int logX = 0, logY = 0, scatter = 0;
 }`;
 
-/** `warnings` say what the program leaves out. */
+/** Returns the program's text, and warnings of what it leaves out. Translates again until `shared` stops growing. */
 export function exportProgram(source: Source): { text: string; warnings: string[] } {
   const shared = new Set<string>();
   for (;;) {
@@ -97,17 +97,17 @@ function write({ name, folder }: Source, { translation, reader, flags, codes }: 
   ];
   const command = ['nvcc', ...options, `${name.replace(/\.\w+$/, '')}.cu`].map(quote).join(' ');
 
-  // icuda's stand-ins for old headers go into the file.
+  // icuda's replacements for old headers are copied into the file.
   const old = adaptOldCode(code, [folder]);
   const seen = new Set<string>();
-  const standIn = (header: string) =>
+  const inlineReplacement = (header: string) =>
     reader.withHeaders(`#include "${header}"`, packagePath('src/features/old-cuda/include'), seen);
-  const forced = old.flags.filter((_, i) => old.flags[i - 1] === '-include').map(standIn);
+  const forced = old.flags.filter((_, i) => old.flags[i - 1] === '-include').map(inlineReplacement);
   const include = ({ name: header }: { name: string }) =>
     header.startsWith('#')
       ? header
       : old.supplied.includes(header.slice(1, -1))
-        ? standIn(header.slice(1, -1))
+        ? inlineReplacement(header.slice(1, -1))
         : `#include ${header}`;
 
   const standard = [

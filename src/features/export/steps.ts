@@ -1,4 +1,4 @@
-// Picks out of a notebook's cells the C++ that an exported program can carry.
+// Extracts from a notebook's cells the C++ and the flags that can be exported.
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { cellParts, normalize } from '../../language/cell-parts.js';
@@ -12,7 +12,7 @@ export type Step =
   | { kind: 'skipped'; what: string };
 
 /** Magics that only show or set up something in the notebook, so that nothing is lost without them. */
-const idle = /^%(?:help|who|gpu|config|explain|ptx|sass|load_ext|reload_ext|matplotlib|%html|%markdown)$/;
+const ignorable = /^%(?:help|who|gpu|config|explain|ptx|sass|load_ext|reload_ext|matplotlib|%html|%markdown)$/;
 /** Magics whose body runs as it would without them. */
 const wrappers = /^%%(?:time|sanitize|access|profile)$/;
 
@@ -43,7 +43,7 @@ export class StepReader {
       if (name === '%flags') return [{ kind: 'flags', flags: words }];
       if (name === '%time') return this.read(part.line, isDefined);
       if (wrappers.test(name)) return this.read(code, isDefined);
-      if (name !== '%%cuda' && name !== '%%cu') return idle.test(name) ? [] : [{ kind: 'skipped', what: name }];
+      if (name !== '%%cuda' && name !== '%%cu') return ignorable.test(name) ? [] : [{ kind: 'skipped', what: name }];
       const flags = shellWords(value('-c', '--compiler-args') ?? '');
       const macros = flags.flatMap((flag) => defineOf(flag) ?? []);
       return [

@@ -1,4 +1,4 @@
-// Writes the user's code again, with other names where need be, and under the macros that it had.
+// Rewrites the user's code for export: renames what must be renamed, and restores the macros that it was under.
 import { type Edit, spanText } from '../../language/syntax/cell.js';
 import type { Code, Context } from '../../language/syntax/item.js';
 import type { Macros } from '../../language/syntax/macros.js';
@@ -6,7 +6,7 @@ import { tokenize } from '../../language/syntax/tokens.js';
 
 export interface Piece {
   text: string;
-  /** Absent for text of icuda's own. */
+  /** The macros that the text needs. Absent for generated text. */
   macros?: Macros;
 }
 
@@ -35,7 +35,7 @@ export function rewrite(
     const name = renames.get(text);
     return name && name !== text && !isForeign && !isCut(start) ? [{ start, end, text: name }] : [];
   });
-  // A name in a macro's body can only be reached by another macro.
+  // A name inside a macro's body cannot be edited here, so it is renamed with a `#define` around the code.
   const inBodies = new Set([...macros.values()].flatMap(({ body }) => body.map(({ text }) => text)));
   const hidden = [...renames].filter(
     ([from, to]) => from !== to && inBodies.has(from) && tokens.some(({ text }) => text === from),

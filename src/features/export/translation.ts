@@ -8,15 +8,15 @@ import { digest, type Edit } from '../../language/syntax/cell.js';
 import type { Code, Statement, VariableDeclaration } from '../../language/syntax/item.js';
 import type { ParsedCell } from '../../language/syntax/parse.js';
 import type { Header } from '../../language/syntax/preprocess.js';
-import { Families, type Family } from './families.js';
+import { DefinitionGroups, type DefinitionGroup } from './groups.js';
 import { type Piece, type Renames, rewrite, within } from './text.js';
 
-/** One run of a variable's declaration. */
+/** One execution of a variable's declaration. A variable that is declared again gets a new instance. */
 interface Instance {
   name: string;
   declaration: VariableDeclaration;
-  /** The variables that its initialiser names, and what it called each class. */
-  sees: Instance[];
+  /** The variables that its initialiser uses, and the exported name that each class had then. */
+  uses: Instance[];
   classes: Renames;
 }
 
@@ -45,13 +45,13 @@ export class Translation {
 
   private readonly taken = new Set<string>();
   private readonly instances = new Map<string, Instance>();
-  /** The names under which each version of a family has been written. */
+  /** The exported names of each version of a group that has been written, by its fingerprint. */
   private readonly written = new Map<string, Renames>();
   private readonly writtenEntries = new Set<string>();
-  private families = new Families(Scope.empty);
+  private groups = new DefinitionGroups(Scope.empty);
   private count = 0;
 
-  /** `shared` holds the declarations that functions name. It grows, and a translation in which it grew is void. */
+  /** `shared` holds the variables that functions use. It is added to here; if it grew, translate again. */
   constructor(
     private readonly shared: Set<string>,
     private readonly wordsInUse: ReadonlySet<string>,
@@ -65,7 +65,7 @@ export class Translation {
       if (item.kind === 'statement') this.addStatement(item);
       else this.addVariable(item);
     }
-    const reached = this.families.closure(steps.flatMap((item) => this.families.namedBy(item)));
+    const reached = this.groups.closure(steps.flatMap((item) => this.groups.namedBy(item)));
     const codes = [...steps, ...reached.flatMap(({ entries }) => entries.map(({ definition }) => definition))];
     const waits = steps.at(-1)?.mentions.has('cudaDeviceSynchronize');
     if (!waits && codes.some(({ tokens }) => tokens.some(({ text }) => usesDevice.test(text)))) {
@@ -77,7 +77,7 @@ export class Translation {
     const before = this.scope;
     const { scope, fresh } = define(isAlone ? Scope.empty : before.with({ variables: new Map() }), cell);
     this.enter(scope, cell, count);
-    const roots = this.families.all.filter(({ entries }) => entries.some((entry) => fresh.includes(entry)));
+    const roots = this.groups.all.filter(({ entries }) => entries.some((entry) => fresh.includes(entry)));
     const main = fresh.find(({ definition }) => definition.kind === 'function' && definition.names.has('main'));
     const types = /\((.*)\)/.exec(main?.definition.function?.signature ?? '')?.[1] ?? '';
     const name = this.require(roots).get('main') ?? '';
@@ -89,7 +89,7 @@ export class Translation {
   /** Writes the definitions that no cell has used. */
   finish(): void {
     const isNew = ({ definition }: Entry) => !this.writtenEntries.has(codeDigest(definition));
-    this.require(this.families.all.filter(({ entries }) => entries.some(isNew)));
+    this.require(this.groups.all.filter(({ entries }) => entries.some(isNew)));
   }
 
   private enter(scope: Scope, cell: ParsedCell, count: number): void {
@@ -100,7 +100,7 @@ export class Translation {
 
   private setScope(scope: Scope): void {
     this.scope = scope;
-    this.families = new Families(scope);
+    this.groups = new DefinitionGroups(scope);
   }
 
   private newName(wanted: string, isGlobal: boolean): string {
@@ -123,40 +123,40 @@ export class Translation {
     });
   }
 
-  /** Changes with anything that the family's meaning depends on. */
-  private identity(family: Family): string {
-    const own = ({ entries }: Family) =>
+  /** A digest that changes with anything that the group's meaning depends on. */
+  private fingerprint(group: DefinitionGroup): string {
+    const own = ({ entries }: DefinitionGroup) =>
       entries.map((entry) => {
         const { definition, generation } = entry;
         const macros = [...definition.tested].map((name) => definition.macros.get(name)?.body.map(({ text }) => text));
         const variables = this.variablesOf(definition, entry).map(([, { name }]) => name);
         const isStorage = definition.kind === 'device-variable' || definition.kind === 'namespace-variable';
-        const homes = definition.context.namespaces.map(({ name }) => name);
+        const namespaces = definition.context.namespaces.map(({ name }) => name);
         return JSON.stringify([
           codeDigest(definition),
-          homes,
+          namespaces,
           definition.context.guard,
           macros,
           variables,
           isStorage && generation,
         ]);
       });
-    return digest(...own(family), ...this.families.closure([family]).flatMap(own).sort());
+    return digest(...own(group), ...this.groups.closure([group]).flatMap(own).sort());
   }
 
-  /** Writes whatever these families need that is not yet written, and returns the names that all of that goes by. */
-  private require(roots: readonly Family[]): Renames {
-    const needed = this.families.closure([...this.families.all.filter(({ names }) => names.length === 0), ...roots]);
+  /** Writes whatever these groups need that is not yet written, and returns the exported names of it all. */
+  private require(roots: readonly DefinitionGroup[]): Renames {
+    const needed = this.groups.closure([...this.groups.all.filter(({ names }) => names.length === 0), ...roots]);
     const renames = new Map<string, string>();
     const entries: Entry[] = [];
-    for (const family of needed) {
-      const identity = this.identity(family);
-      let names = this.written.get(identity);
+    for (const group of needed) {
+      const fingerprint = this.fingerprint(group);
+      let names = this.written.get(fingerprint);
       if (!names) {
-        const isConstant = family.entries.some(({ definition }) => definition.kind === 'constant');
-        names = new Map(family.names.map((name) => [name, this.newName(name, isConstant)]));
-        this.written.set(identity, names);
-        entries.push(...family.entries);
+        const isConstant = group.entries.some(({ definition }) => definition.kind === 'constant');
+        names = new Map(group.names.map((name) => [name, this.newName(name, isConstant)]));
+        this.written.set(fingerprint, names);
+        entries.push(...group.entries);
       }
       for (const [from, to] of names) renames.set(from, to);
     }
@@ -168,7 +168,7 @@ export class Translation {
     const nodes = entries.map((entry): Node => ({ entry, rank: entry.order, needs: [], prefers: [] }));
     for (const node of nodes) {
       const { definition } = node.entry;
-      const named = new Set(this.families.namedBy(definition).flatMap((family) => family.entries));
+      const named = new Set(this.groups.namedBy(definition).flatMap((group) => group.entries));
       for (const other of nodes.filter((one) => one !== node)) {
         const theirs = other.entry.definition;
         const isNamed = [...theirs.names.keys()].some(
@@ -184,9 +184,9 @@ export class Translation {
     const declared = new Set<Entry>();
     for (const entry of ordered) {
       declared.add(entry);
-      const isAwaited = (other: Entry) =>
+      const isUsedEarly = (other: Entry) =>
         [...other.definition.names.keys()].some((name) => entry.definition.mentions.has(name));
-      for (const later of ordered.filter((other) => !declared.has(other) && isAwaited(other))) {
+      for (const later of ordered.filter((other) => !declared.has(other) && isUsedEarly(other))) {
         declared.add(later);
         this.declareAhead(later, renames);
       }
@@ -210,7 +210,7 @@ export class Translation {
   private writeEntry(entry: Entry, all: Renames): void {
     const { definition } = entry;
     const { mentions, names, owners, context, tokens, span } = definition;
-    const qualifiers = this.families.namedBy(definition).flatMap((family) => family.names);
+    const qualifiers = this.groups.namedBy(definition).flatMap((group) => group.names);
     const isInvolved = (name: string) =>
       mentions.has(name) ||
       names.has(name) ||
@@ -239,9 +239,9 @@ export class Translation {
     this.definitions.push({ ...piece, text: `\n${piece.text}` });
   }
 
-  private share({ name, sees }: Instance): void {
+  private share({ name, uses }: Instance): void {
     this.shared.add(name);
-    for (const other of sees) this.share(other);
+    for (const other of uses) this.share(other);
   }
 
   private noteHeaders(code: Code): void {
@@ -249,17 +249,17 @@ export class Translation {
     for (const header of standardHeadersFor(code, this.scope, isDeclared)) this.standardHeaders.add(header);
   }
 
-  /** The names for code that stands in `main`. */
+  /** The renames for code that goes in `main`. */
   private namesFor(code: Code): Map<string, string> {
     this.noteHeaders(code);
-    const named = this.families.namedBy(code);
+    const named = this.groups.namedBy(code);
     const all = this.require(named);
     const renames = new Map(named.flatMap(({ names }) => names.map((name) => [name, all.get(name) ?? name])));
     for (const [name, instance] of this.variablesOf(code)) {
       renames.set(name, instance.name);
       for (const [type, was] of instance.classes) {
-        const family = this.families.all.filter(({ names }) => names.includes(type));
-        if (this.require(family).get(type) === was) continue;
+        const group = this.groups.all.filter(({ names }) => names.includes(type));
+        if (this.require(group).get(type) === was) continue;
         this.warnings.push(`cell ${this.count}: ${name} keeps the methods that ${type} had when ${name} was declared`);
       }
     }
@@ -274,14 +274,14 @@ export class Translation {
   private addVariable(declaration: VariableDeclaration): void {
     const { names, specifiersAt, isStatic, references, tokens } = declaration;
     const renames = this.namesFor(declaration);
-    const sees = this.variablesOf(declaration).filter(([name]) => !names.includes(name));
+    const uses = this.variablesOf(declaration).filter(([name]) => !names.includes(name));
     const classes = new Map([...renames].filter(([name]) => this.scope.isClass(name)));
     const variables = new Map(this.scope.state.variables);
     for (const name of names) {
       const old = variables.has(name) && this.instances.get(name);
       if (old && this.hasDestructors && !old.declaration.references.has(name))
         this.steps.push({ text: `  destroy(${old.name});` });
-      const instance = { name: this.newName(name, false), declaration, sees: sees.map(([, one]) => one), classes };
+      const instance = { name: this.newName(name, false), declaration, uses: uses.map(([, one]) => one), classes };
       this.instances.set(name, instance);
       renames.set(name, instance.name);
       variables.set(name, { name, type: '', serial: 0, layouts: new Map(), headers: [], borrows: [] });
@@ -291,14 +291,14 @@ export class Translation {
     const own = renames.get(names[0] ?? '') ?? '';
     const makeStatic: Edit[] = isStatic ? [] : [{ start: specifiersAt, end: specifiersAt, text: 'static ' }];
     if (this.shared.has(own)) {
-      // Functions can reach it here, and it is still made when `main` comes to it.
-      for (const [name, instance] of sees) renames.set(name, `${instance.name}_ref()`);
+      // A static behind an accessor: functions can reach it, and it is still constructed when `main` gets here.
+      for (const [name, instance] of uses) renames.set(name, `${instance.name}_ref()`);
       const wrap = (text: string) => `\nauto& ${own}_ref() {\n  ${text}\n  return ${own};\n}`;
       this.definitions.push(rewrite(declaration, renames, makeStatic, wrap));
       this.steps.push({ text: `  auto& ${own} = ${own}_ref();` });
       return;
     }
-    // A notebook's variables start as zeros, and its arrays do not burden the stack.
+    // Make it static, since a notebook's variables start as zeros and its arrays are not on the stack.
     const after = tokens[tokens.findLastIndex(({ text }) => text === names[0]) + 1]?.text ?? '';
     const isBare =
       !references.has(names[0] ?? '') && (/^[[;,]?$/.test(after) || tokens.some(({ text }) => text === 'array'));
@@ -307,7 +307,7 @@ export class Translation {
 }
 
 function indented(piece: Piece): Piece {
-  // A raw or continued string would gain the spaces.
+  // Indent only the first line of code with a raw or continued string, whose value would change.
   const isLiteral = /R"|\\\n/.test(piece.text);
   return { ...piece, text: piece.text.replace(isLiteral ? /^(?!#)/ : /^(?=[^#\n])/gm, '  ') };
 }

@@ -6,7 +6,7 @@ import { namespacePrefix, type Definition } from '../syntax/item.js';
 import { decltypeEdits, localDeclarations, type Binding } from './node.js';
 import type { Writer } from './writer.js';
 
-/** Whether its prototype goes apart from its body, so that callers can stand above the body. */
+/** Whether a function is written as a prototype and a separate body, so that callers can come before the body. */
 export function isSplit({ kind, function: parts }: Definition): boolean {
   return kind === 'function' && parts?.headEnd !== undefined;
 }
@@ -14,10 +14,10 @@ export function isSplit({ kind, function: parts }: Definition): boolean {
 export function writePrototype(writer: Writer, { definition }: Entry, bindings: readonly Binding[]): void {
   const { span, function: parts } = definition;
   const inHead = bindings.filter(({ name }) => parts?.headMentions.has(name));
-  writer.at(span).glue(directives(inHead));
+  writer.at(span).emit(directives(inHead));
   writer.within(definition.context, () => {
     const head = { ...definition, span: { ...span, end: parts?.headEnd ?? span.end } };
-    writer.code(head, [...definition.sharingEdits, ...decltypeEdits(definition, bindings)]).glue(';');
+    writer.code(head, [...definition.sharingEdits, ...decltypeEdits(definition, bindings)]).emit(';');
   });
 }
 
@@ -29,10 +29,7 @@ export function writeDefinition(writer: Writer, entry: Entry, scope: Scope, bind
   const isLocal = ({ name, node }: Binding) =>
     Boolean(node.isWritten) && !members.has(name) && !definition.context.namespaces.length;
   const injections = definition.bodies.flatMap(({ start, end, mentions }): Edit[] => {
-    const text = localDeclarations(
-      bindings.filter((binding) => isLocal(binding) && mentions.has(binding.name)),
-      new Set(),
-    );
+    const text = localDeclarations(bindings.filter((binding) => isLocal(binding) && mentions.has(binding.name)));
     return text
       ? [
           { start, end: start, text: `${text} {` },
@@ -41,7 +38,7 @@ export function writeDefinition(writer: Writer, entry: Entry, scope: Scope, bind
       : [];
   });
 
-  writer.at(definition.span).glue(directives(bindings.filter((binding) => !isLocal(binding))));
+  writer.at(definition.span).emit(directives(bindings.filter((binding) => !isLocal(binding))));
   writer.within(definition.context, () => {
     const defaults = isSplit(definition) ? (definition.function?.defaults ?? []) : [];
     writer.code(definition, [
@@ -66,7 +63,10 @@ function memberNames(definition: Definition, scope: Scope): ReadonlySet<string> 
   return new Set([definition, ...others].flatMap(({ outerNames }) => [...outerNames]));
 }
 
-/** The loader unites equal symbols whose names hold `icuda_shared`. The tag changes when the storage must be new. */
+/**
+ * Tags each shared static with `icuda_shared_DIGEST`, so that the loader merges it across libraries. The digest changes
+ * when the variable needs new storage.
+ */
 function sharingTags({ definition, version }: Entry, scope: Scope): Edit[] {
   const initializers = scope.state.entries
     .map((entry) => entry.definition)
@@ -80,16 +80,16 @@ function sharingTags({ definition, version }: Entry, scope: Scope): Edit[] {
   });
 }
 
-/** Each library has its own copy of a device variable, so the value is handed on from the last one. */
+/** Copies a device variable's value from the previous library, since each library has its own instance. */
 export function writeCarry(writer: Writer, { definition }: Entry, scope: Scope, isFresh: boolean, id: string): void {
   const calls = [...definition.names.keys()].map((name) => {
     const qualified = namespacePrefix(definition.context) + name;
     return `::icuda::cell::carry("${qualified}", "${layoutDigest(scope, definition.tokens)}", ::${qualified}, ${isFresh})`;
   });
-  writer.at(definition.span).glue(runOnLoad(id, ...calls));
+  writer.at(definition.span).emit(runOnLoad(id, ...calls));
 }
 
-/** A dummy initialiser: C++ runs those of one unit in order. */
+/** Runs calls when the library loads, as a dummy static initialiser. C++ runs those of one unit in order. */
 export function runOnLoad(id: string, ...calls: string[]): string {
   return `[[maybe_unused]] static int ${id} = (${calls.join(', ')}, 0);`;
 }

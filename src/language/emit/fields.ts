@@ -1,15 +1,18 @@
-// Tells icuda.h the fields of the notebook's structs, which C++ cannot list.
+// Generates `icuda::Fields` for the notebook's structs, so that they can be shown: C++ has no reflection.
 import type { Scope } from '../scope/scope.js';
 import { namespacePrefix, type Definition } from '../syntax/item.js';
 import type { Writer } from './writer.js';
 
 interface Field {
   name: string;
-  /** The bases that lead to it. Casting to each in turn gets past whatever hides the name. */
+  /** The base classes that lead to it. Casting to each in turn gets past members that hide the name. */
   through: readonly string[];
 }
 
 const simpleParameter = /^(class|typename|int|unsigned|unsigned int|long|bool|(?:std :: )?size_t) \w+(?: = [^<>]*)?$/;
+
+const asFields = (names: readonly string[], through: readonly string[] = []) =>
+  names.map((name) => ({ name, through }));
 
 export function writeFields(writer: Writer, definition: Definition, scope: Scope): void {
   const { type, names, template, context, owners } = definition;
@@ -20,13 +23,7 @@ export function writeFields(writer: Writer, definition: Definition, scope: Scope
   const fields = withInherited(template ? { ...definition, type: { ...type, plainBases: [] } } : definition, scope);
   if (!template) {
     writeSpecialization(writer, '', qualified, fields);
-    for (const [inner, its] of type.nested)
-      writeSpecialization(
-        writer,
-        '',
-        `${qualified}::${inner}`,
-        its.map((name) => ({ name, through: [] })),
-      );
+    for (const [inner, its] of type.nested) writeSpecialization(writer, '', `${qualified}::${inner}`, asFields(its));
     return;
   }
 
@@ -52,12 +49,12 @@ function withInherited({ type }: Definition, scope: Scope, through: readonly str
     const qualified = `::${namespacePrefix(base.context)}${name}`;
     return through.includes(qualified) ? [] : withInherited(base, scope, [...through, qualified]);
   });
-  return [...inherited, ...(type?.fields ?? []).map((name) => ({ name, through }))];
+  return [...inherited, ...asFields(type?.fields ?? [], through)];
 }
 
 function writeSpecialization(writer: Writer, parameters: string, type: string, fields: readonly Field[]): void {
   if (fields.length === 0) return;
-  writer.glue(
+  writer.emit(
     `template <${parameters}> struct icuda::Fields<${type}> {`,
     'template <class icuda_T, class icuda_F> static void each(icuda_T& icuda_v, icuda_F&& icuda_f) {',
     ...fields.map(({ name, through }) => {

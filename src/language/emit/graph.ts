@@ -1,6 +1,6 @@
-// Gathers what a unit needs, starting from the cell's own items, as nodes that know what they depend on.
+// The dependency graph of a translation unit: the cell's own items, and every definition and variable they need.
 import { namesInType } from '../scope/layout.js';
-import { closure, companions, entriesNamedBy } from '../scope/reach.js';
+import { closure, implicitlyNeeded, entriesNamedBy } from '../scope/reach.js';
 import { codeDigest, isGlobal, type Entry, type Scope, type Variable } from '../scope/scope.js';
 import { namespacePrefix, type Code } from '../syntax/item.js';
 import { isSplit, runOnLoad, writeCarry, writeDefinition, writePrototype } from './definitions.js';
@@ -8,13 +8,13 @@ import { writeFields } from './fields.js';
 import { kernelFingerprint, writeKernelPointer } from './kernels.js';
 import type { Binding, Node } from './node.js';
 import { standardHeadersFor } from './standard-headers.js';
-import { writeOldVariable, writeRemadeVariable } from './variables.js';
+import { writeOldVariable, writeUnnameableVariable } from './variables.js';
 
-/** Where names are looked up. Only a stored lambda looks anywhere but in today's scope. */
-export interface View {
+/** Where names are looked up: the current scope, or for a stored lambda the scope that it was declared in. */
+export interface LookupScope {
   scope: Scope;
   variable(name: string): Binding | undefined;
-  /** Holds the old functions that the lambda still calls. */
+  /** The namespace and nodes for old versions of functions that the lambda still calls. */
   frozen?: { namespace: string; nodes: Map<Entry, Node> };
 }
 
@@ -47,7 +47,7 @@ export class Graph {
   private count = 0;
 
   constructor(
-    private readonly today: View,
+    private readonly current: LookupScope,
     private readonly options: GraphOptions,
   ) {}
 
@@ -61,8 +61,8 @@ export class Graph {
     return node;
   }
 
-  /** Makes `node` depend on all that `code` names, and returns the variables and constants among that. */
-  link(node: Node, code: Code, view: View, entry?: Entry, own: readonly string[] = []): Binding[] {
+  /** Makes `node` depend on all that `code` names. Returns the variables and constants among those. */
+  link(node: Node, code: Code, view: LookupScope, entry?: Entry, own: readonly string[] = []): Binding[] {
     const { scope } = view;
     const bindings = [...code.mentions].flatMap((name) =>
       own.includes(name) || entry?.values.has(name) === false ? [] : (view.variable(name) ?? []),
@@ -94,8 +94,8 @@ export class Graph {
     return bindings;
   }
 
-  /** The node after which this definition can be named. */
-  declare(entry: Entry, view: View = this.today): Node {
+  /** Adds a definition to the unit if it is not there yet, and returns the node that declares it. */
+  declare(entry: Entry, view: LookupScope = this.current): Node {
     const { frozen } = view;
     const isOld = frozen && this.isOutdated(entry, view);
     if (frozen && !isOld) return this.declare(this.successor(entry) ?? entry);
@@ -111,12 +111,12 @@ export class Graph {
     return binding;
   }
 
-  /** Follows every dependency to its end. */
+  /** Adds all transitive dependencies. */
   complete(): void {
-    const { scope } = this.today;
+    const { scope } = this.current;
     do {
       for (let next = this.pending.shift(); next; next = this.pending.shift()) next();
-      for (const entry of companions(scope, (other) => this.entries.has(other))) this.declare(entry);
+      for (const entry of implicitlyNeeded(scope, (other) => this.entries.has(other))) this.declare(entry);
     } while (this.pending.length);
 
     const implicit = [...this.entries].filter(([{ definition }]) => definition.isImplicit);
@@ -128,41 +128,33 @@ export class Graph {
 
   private successor(entry: Entry): Entry | undefined {
     const { keys, template } = entry.definition;
-    const candidates = this.today.scope.state.entries.filter(({ definition }) =>
+    const candidates = this.current.scope.state.entries.filter(({ definition }) =>
       definition.keys.some((key) => keys.includes(key)),
     );
     return candidates.find(({ definition }) => definition.template === template) ?? candidates[0];
   }
 
   /** Whether a stored lambda must get the old text of this function or constant. */
-  private isOutdated(entry: Entry, view: View): boolean {
+  private isOutdated(entry: Entry, view: LookupScope): boolean {
     const { kind, isImplicit } = entry.definition;
     if (!isGlobal(entry) || isImplicit || !['function', 'constant'].includes(kind)) return false;
     const hasChanged = (reached: Entry) => {
       const now = this.successor(reached);
       return !now || codeDigest(now.definition) !== codeDigest(reached.definition);
     };
-    // Overloads go together, as one in the lambda's namespace would hide the others.
+    // Overloads are frozen together, since one in the lambda's namespace would hide the others.
     const overloads = [...entry.definition.names.keys()].flatMap((name) => view.scope.named(name));
     return [...closure(view.scope, overloads)].some(hasChanged);
   }
 
-  private addEntry(entry: Entry, view: View): Node {
+  private addEntry(entry: Entry, view: LookupScope): Node {
     const { definition, order } = entry;
     const { isProgram, showsValues, reused, fresh } = this.options;
     const constant = definition.kind === 'constant' && isGlobal(entry) ? this.newName('c') : undefined;
     if (constant) this.constants.set(entry, constant);
     const namespace = constant ?? view.frozen?.namespace;
-    const placed = namespace
-      ? {
-          ...entry,
-          definition: {
-            ...definition,
-            context: { ...definition.context, namespaces: [{ name: namespace, isInline: false }] },
-          },
-        }
-      : entry;
-
+    const context = { ...definition.context, namespaces: [{ name: namespace ?? '', isInline: false }] };
+    const placed = namespace ? { ...entry, definition: { ...definition, context } } : entry;
     let bindings: Binding[] = [];
     const whole = this.add(order + 0.5, (writer) => {
       if (reused.has(entry)) return writeKernelPointer(writer, definition, this.kernels.get(entry) ?? '', bindings);
@@ -187,7 +179,7 @@ export class Graph {
     if (fingerprint) {
       const kept = `::icuda::cell::keepKernel("${fingerprint}", ::${namespacePrefix(definition.context)}${[...definition.names.keys()].join()})`;
       const id = this.newName('kernel');
-      this.add(order + 0.6, (writer) => writer.glue(runOnLoad(id, kept)), [whole]);
+      this.add(order + 0.6, (writer) => writer.emit(runOnLoad(id, kept)), [whole]);
     }
     if (!isSplit(definition)) return whole;
 
@@ -199,14 +191,14 @@ export class Graph {
 
   private addVariable(variable: Variable): Binding {
     const { name, origin, serial, type } = variable;
-    const { scope } = this.today;
+    const { scope } = this.current;
     const namespace = this.newName('v');
     const handle = scope.state.variables.get(name) === variable ? `"${name}"` : String(serial);
 
-    let sees: Binding[] = [];
+    let uses: Binding[] = [];
     const node = this.add(-1, (writer) =>
       origin
-        ? writeRemadeVariable(writer, name, origin.declaration, namespace, sees, handle)
+        ? writeUnnameableVariable(writer, name, origin.declaration, namespace, uses, handle)
         : writeOldVariable(writer, variable, namespace, handle),
     );
     this.setUp.push(node);
@@ -218,12 +210,12 @@ export class Graph {
         );
         return void node.needs.push(...types.map((entry) => this.declare(entry)));
       }
-      const bindThen = (other: string) => {
-        const seen = origin.sees.get(other) ?? origin.scope.state.variables.get(other);
+      const bindAsDeclared = (other: string) => {
+        const seen = origin.uses.get(other) ?? origin.scope.state.variables.get(other);
         return seen && this.bind(seen);
       };
-      const view = { scope: origin.scope, variable: bindThen, frozen: { namespace, nodes: new Map() } };
-      sees = this.link(node, origin.declaration, view, undefined, origin.declaration.names);
+      const view = { scope: origin.scope, variable: bindAsDeclared, frozen: { namespace, nodes: new Map() } };
+      uses = this.link(node, origin.declaration, view, undefined, origin.declaration.names);
     });
     return { name, namespace, node, isConstant: variable.constant !== undefined };
   }

@@ -1,16 +1,17 @@
-// Thrust and CUB cost a unit seconds, so a notebook that has included them gives them only to the units that use them.
+// Leaves Thrust and CUB out of the units that do not use them, since they add seconds to a build.
 import type { Header } from '../syntax/preprocess.js';
 
 const isHeavy = ({ name }: Header) => /^[<"](thrust|cub)\//.test(name);
-/** Any other header may count on the heavy ones, and would do so unseen. */
-const standsAlone = ({ name }: Header) => /^<(\w+|(sys\/)?(std|cu|math|time|string|assert|unistd)\w*\.h)>$/.test(name);
-/** Their own names, and those of the libraries that they bring with them. */
+/** Headers known not to depend on Thrust or CUB. Any other might, and nothing would show it. */
+const isIndependent = ({ name }: Header) =>
+  /^<(\w+|(sys\/)?(std|cu|math|time|string|assert|unistd)\w*\.h)>$/.test(name);
+/** Names from Thrust and CUB, and from the libraries that they include. */
 const heavyWords =
   /\b((thrust|cub)\b|(cuda|nv)\s*::|namespace\s+cuda|_*(THRUST|CUB|CCCL|LIBCUDACXX|NV)_)|__half|bfloat|__nv_/;
 
 /**
- * Undefined if there is nothing to leave out, or `code` may need it. What a cell includes itself is kept, so that a wrong
- * name is that cell's error. The caller goes back to all headers if these do not compile.
+ * The headers without Thrust and CUB. Undefined if there are none, or `code` may need them. What a cell includes itself
+ * is kept, so that a wrong name is that cell's error. The caller falls back to all headers on a compile error.
  */
 export function withoutHeavyHeaders(
   all: readonly Header[],
@@ -18,6 +19,6 @@ export function withoutHeavyHeaders(
   own: readonly Header[],
 ): Header[] | undefined {
   const others = all.filter((header) => !isHeavy(header));
-  const isSpared = others.length < all.length && !own.some(isHeavy) && others.every(standsAlone);
-  return isSpared && !heavyWords.test(code) ? others : undefined;
+  const canOmit = others.length < all.length && !own.some(isHeavy) && others.every(isIndependent);
+  return canOmit && !heavyWords.test(code) ? others : undefined;
 }

@@ -1,4 +1,4 @@
-// A cell that only launches a kernel takes it, compiled, from the library that built it.
+// Kernel reuse: a cell that only launches a kernel calls it through a pointer into the library that built it.
 import { closure } from '../scope/reach.js';
 import { codeDigest, isGlobal, type Entry, type Scope } from '../scope/scope.js';
 import { digest, lineOf } from '../syntax/cell.js';
@@ -6,7 +6,7 @@ import type { Definition } from '../syntax/item.js';
 import { localDeclarations, type Binding } from './node.js';
 import type { Writer } from './writer.js';
 
-/** Covers all that decides a kernel's code. Undefined if a pointer to an earlier build could not stand in for it. */
+/** A digest of all that decides a kernel's code. Undefined if an earlier build of it cannot be reused. */
 export function kernelFingerprint(scope: Scope, entry: Entry, flags: readonly string[]): string | undefined {
   const { kind, function: parts, template, names, context } = entry.definition;
   if (kind !== 'function' || !parts?.isKernel || !parts.parameters || parts.defaults.length) return undefined;
@@ -23,7 +23,7 @@ export function kernelFingerprint(scope: Scope, entry: Entry, flags: readonly st
     return undefined;
   if (reached.some((definition) => definition.kind === 'device-variable')) return undefined;
 
-  // The cell and line count too, since faults are blamed through the line tables of that build.
+  // The cell and line count too, since faults are located through that build's line tables.
   const code = reached.flatMap((definition) => [
     codeDigest(definition),
     definition.span.cell.file,
@@ -43,9 +43,7 @@ export function writeKernelPointer(
   bindings: readonly Binding[],
 ): void {
   const name = [...definition.names.keys()].join();
-  writer
-    .at(definition.span)
-    .glue(`namespace icuda_k_${name} {`, localDeclarations(bindings, new Set()), 'using Kernel = void');
+  writer.at(definition.span).emit(`namespace icuda_k_${name} {`, localDeclarations(bindings), 'using Kernel = void');
   writer.code({ ...definition, span: definition.function?.parameters ?? definition.span });
-  writer.glue(`; } static auto* const ${name} = ::icuda::cell::kernel<icuda_k_${name}::Kernel>("${fingerprint}");`);
+  writer.emit(`; } static auto* const ${name} = ::icuda::cell::kernel<icuda_k_${name}::Kernel>("${fingerprint}");`);
 }

@@ -7,7 +7,7 @@ export interface Node extends Ordered<Node> {
   write(writer: Writer): void;
   /** The standard headers that its text needs. */
   headers: string[];
-  /** Set once it stands in the text. */
+  /** Set once it has been written to the unit. */
   isWritten?: boolean;
 }
 
@@ -20,18 +20,20 @@ export interface Binding {
   isConstant: boolean;
 }
 
-/** Makes the bindings visible in a block. A lambda can only capture what is local, so those are bound anew. */
-export function localDeclarations(bindings: readonly Binding[], captured: ReadonlySet<string>): string {
+/**
+ * Declares the bindings inside a block. Captured variables become local references, since lambdas capture only locals.
+ */
+export function localDeclarations(bindings: readonly Binding[], captured?: ReadonlySet<string>): string {
   return bindings
     .map(({ name, namespace, isConstant }) =>
-      captured.has(name) && !isConstant
+      captured?.has(name) && !isConstant
         ? `auto& ${name} = ::icuda::cell::same(::${namespace}::${name});`
         : `using ::${namespace}::${name};`,
     )
     .join(' ');
 }
 
-/** A variable is a reference in later units, which `decltype` must not give away. */
+/** Makes `decltype(x)` give the declared type, although later units see each variable as a reference. */
 export function decltypeEdits({ decltypes }: Code, bindings: readonly Binding[]): Edit[] {
   return decltypes
     .filter((use) => bindings.some(({ name, isConstant }) => name === use.name && !isConstant))

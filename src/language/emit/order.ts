@@ -1,13 +1,13 @@
-/** One stretch of a unit, and what must stand above it. */
+/** A part of a translation unit, and the parts that must come before it. */
 export interface Ordered<Node> {
   /** Among nodes that are free to go anywhere, the lowest goes first. */
   rank: number;
   needs: Node[];
-  /** Given up where they would form a cycle. */
+  /** Soft dependencies, which are dropped where they would form a cycle. */
   prefers: Node[];
 }
 
-/** Dependencies first. Inside a cycle only `needs` count, and then rank: the order in which it once compiled. */
+/** Sorts topologically. Inside a cycle only `needs` count, and then rank: the order in which it once compiled. */
 export function inDependencyOrder<Node extends Ordered<Node>>(nodes: readonly Node[]): Node[] {
   return components(nodes, (node) => [...node.needs, ...node.prefers]).flatMap((cycle) =>
     cycle.length === 1 ? cycle : components(cycle, (node) => node.needs).flat(),

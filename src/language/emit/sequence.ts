@@ -4,17 +4,17 @@ import type { Scope, Variable } from '../scope/scope.js';
 import { SourceError } from '../syntax/cell.js';
 import type { Statement, VariableDeclaration } from '../syntax/item.js';
 import { runOnLoad } from './definitions.js';
-import type { Graph, View } from './graph.js';
+import type { Graph, LookupScope } from './graph.js';
 import type { Binding, Node } from './node.js';
 import { writeNewVariable, writeStatements } from './variables.js';
 
-/** What the worker says of a variable once it is made. */
-export type MadeVariable = Pick<Variable, 'name' | 'type' | 'serial' | 'constant'>;
+/** What the worker reports of a variable once it is constructed. */
+type VariableReport = Pick<Variable, 'name' | 'type' | 'serial' | 'constant'>;
 
-/** Lambdas, local classes and the like, which no later unit can spell. */
+/** Matches the types that no later unit can spell: lambdas, local classes and the like. */
 const unnameable = /\{lambda|\{unnamed|\(anonymous|\)(?: const)?::|__nv_h?dl_|\bicuda_(v|c|run)\d|\._anon|\$_\d/;
 
-/** Without ABI tags, which are not C++, and the inline namespaces that differ from one architecture to the next. */
+/** Strips a demangled type of ABI tags, which are not C++, and of inline namespaces that depend on the architecture. */
 const portable = (type: string) => type.replace(/\[abi:\w+\]|\b(?:THRUST|CUB)_\d\w*::/g, '');
 
 /** Statements and variables rank after every definition. */
@@ -27,11 +27,11 @@ export class Sequence {
   private readonly declared = new Map<string, Binding>();
   private readonly borrows = new Map<string, readonly string[]>();
   private readonly steps: Node[] = [];
-  private run: { node: Node; statements: { statement: Statement; sees: Binding[] }[] } | undefined;
+  private run: { node: Node; statements: { statement: Statement; uses: Binding[] }[] } | undefined;
 
   constructor(
     private readonly graph: Graph,
-    private readonly view: View,
+    private readonly view: LookupScope,
   ) {
     for (const { name, borrows } of view.scope.state.variables.values()) this.borrows.set(name, borrows);
   }
@@ -50,18 +50,17 @@ export class Sequence {
   addStatement(statement: Statement): void {
     if (!this.run) {
       const id = this.graph.newName('run');
-      const statements: { statement: Statement; sees: Binding[] }[] = [];
+      const statements: { statement: Statement; uses: Binding[] }[] = [];
       const call = this.addStep((writer) =>
-        writer.at(statement.span).glue(`static void ${id}();`, runOnLoad(`${id}_done`, `${id}()`)),
+        writer.at(statement.span).emit(`static void ${id}();`, runOnLoad(`${id}_done`, `${id}()`)),
       );
+      const rank = 2 * firstRank + this.steps.length;
       this.run = {
         statements,
-        node: this.graph.add(2 * firstRank + this.steps.length, (writer) => writeStatements(writer, id, statements), [
-          call,
-        ]),
+        node: this.graph.add(rank, (writer) => writeStatements(writer, id, statements), [call]),
       };
     }
-    this.run.statements.push({ statement, sees: this.graph.link(this.run.node, statement, this.view) });
+    this.run.statements.push({ statement, uses: this.graph.link(this.run.node, statement, this.view) });
   }
 
   addVariable(declaration: VariableDeclaration): void {
@@ -74,10 +73,10 @@ export class Sequence {
     }
     this.run = undefined;
     const namespace = this.graph.newName('v');
-    let sees: Binding[] = [];
-    const node = this.addStep((writer) => writeNewVariable(writer, declaration, namespace, sees));
+    let uses: Binding[] = [];
+    const node = this.addStep((writer) => writeNewVariable(writer, declaration, namespace, uses));
     for (const name of declaration.names) this.dropBorrowers(name);
-    sees = this.graph.link(node, declaration, this.view, undefined, declaration.names);
+    uses = this.graph.link(node, declaration, this.view, undefined, declaration.names);
 
     this.declarations.push({ declaration, node });
     for (const name of declaration.names) {
@@ -93,22 +92,22 @@ export class Sequence {
   }
 
   /** The scope after the cell has run. `made` lists its variables in the order of their declarations. */
-  commit(made: readonly MadeVariable[]): Scope {
+  commit(made: readonly VariableReport[]): Scope {
     const { scope } = this.view;
     const variables = new Map(scope.state.variables);
     const reports = [...made];
     for (const { declaration, node } of this.declarations) {
-      const sees = new Map([...variables].filter(([name]) => declaration.mentions.has(name)));
+      const uses = new Map([...variables].filter(([name]) => declaration.mentions.has(name)));
       for (const report of reports.splice(0, declaration.names.length)) {
-        const origin = unnameable.test(report.type) ? { declaration, scope, sees } : undefined;
+        const origin = unnameable.test(report.type) ? { declaration, scope, uses } : undefined;
         // What a lambda captures is not in its type's name.
-        const captures = [...declaration.mentions, ...[...sees.values()].flatMap(({ layouts }) => [...layouts.keys()])];
+        const captures = [...declaration.mentions, ...[...uses.values()].flatMap(({ layouts }) => [...layouts.keys()])];
         const classes = [...namesInType(report.type), ...(origin ? captures : [])].filter((name) =>
           scope.isClass(name),
         );
         const headers = [
           ...node.headers,
-          ...[...sees.values()].flatMap((seen) => seen.headers),
+          ...[...uses.values()].flatMap((seen) => seen.headers),
           ...this.graph.definitionHeaders,
         ];
         variables.set(report.name, {
@@ -141,9 +140,9 @@ export class Sequence {
     );
   }
 
-  private dropBorrowers(lender: string, cause = lender): void {
-    for (const [name, lenders] of this.borrows) {
-      if (!lenders.includes(lender) || this.dropped.has(name)) continue;
+  private dropBorrowers(referent: string, cause = referent): void {
+    for (const [name, referents] of this.borrows) {
+      if (!referents.includes(referent) || this.dropped.has(name)) continue;
       this.dropped.set(name, `${cause}, which it referred to, was declared again`);
       this.dropBorrowers(name, cause);
     }

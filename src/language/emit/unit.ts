@@ -1,4 +1,4 @@
-// Turns a cell into the one translation unit that carries it out.
+// Generates the translation unit that runs a cell.
 import { define, type Defined } from '../scope/define.js';
 import type { Entry, Scope } from '../scope/scope.js';
 import type { CellSource } from '../syntax/cell.js';
@@ -59,7 +59,7 @@ function gather(scope: Scope, cell: ParsedCell, options: GraphOptions): { graph:
   const graph = new Graph(view, options);
   const sequence: Sequence = new Sequence(graph, view);
   for (const item of cell.items) {
-    // The body of a `main`, pasted in whole.
+    // Ignore a final `return 0;`: the body of a `main` was pasted in whole.
     if (item === cell.items.at(-1) && /^return(0|EXIT_SUCCESS)?;$/.test(item.tokens.map(({ text }) => text).join('')))
       continue;
     if (item.kind === 'statement') sequence.addStatement(item);
@@ -96,7 +96,7 @@ function write(
   const standard = [...new Set([...alwaysIncluded, ...graph.nodes.flatMap(({ headers }) => headers).sort()])];
   const code = writeCode(graph, scope);
   const under = (headers: readonly Header[]) => {
-    const writer = new Writer().glue([...own, ...standard].map((header) => `#include <${header}>`).join('\n'));
+    const writer = new Writer().emit([...own, ...standard].map((header) => `#include <${header}>`).join('\n'));
     for (const header of headers) writer.header(header);
     return writer.text + code;
   };
@@ -114,7 +114,7 @@ function writeCode(graph: Graph, scope: Scope): string {
     writer.within({ ...context, guard: '', pack: '', hasCLinkage: false }, () => {});
   for (const { definition } of graph.entries.keys()) {
     const forward = definition.type?.forward;
-    if (forward) writer.at(definition.span).within(definition.context, () => writer.glue(forward));
+    if (forward) writer.at(definition.span).within(definition.context, () => writer.emit(forward));
   }
 
   for (const node of inDependencyOrder(graph.nodes)) {

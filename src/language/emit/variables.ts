@@ -16,21 +16,21 @@ export function writeNewVariable(
   writer: Writer,
   declaration: VariableDeclaration,
   namespace: string,
-  sees: readonly Binding[],
+  uses: readonly Binding[],
 ): void {
-  writer.at(declaration.span).glue(`namespace ${namespace} {`);
+  writer.at(declaration.span).emit(`namespace ${namespace} {`);
   if (declaration.hasLambda) {
     // Captures and extended lambdas are illegal at namespace scope, so this becomes a function's static.
-    writeMaker(writer, declaration, sees, { isReal: true });
-    writer.glue(runOnLoad('icuda_made', 'icuda_make()'), ...declaration.names.map((name) => fetch(name, `"${name}"`)));
+    writeFactory(writer, declaration, uses, { isReal: true });
+    writer.emit(runOnLoad('icuda_made', 'icuda_make()'), ...declaration.names.map((name) => fetch(name, `"${name}"`)));
   } else {
-    writer.glue(localDeclarations(sees, new Set()), runOnLoad('icuda_before', ...retire(declaration)));
-    writer.code(declaration, decltypeEdits(declaration, sees)).glue(runOnLoad('icuda_after', ...keep(declaration)));
+    writer.emit(localDeclarations(uses), runOnLoad('icuda_before', ...retire(declaration)));
+    writer.code(declaration, decltypeEdits(declaration, uses)).emit(runOnLoad('icuda_after', ...keep(declaration)));
   }
-  writer.glue('}');
+  writer.emit('}');
 }
 
-/** `handle` finds it in the worker: its quoted name, or its serial number once the name has moved on. */
+/** Refers to a variable of an earlier cell. `handle` is its quoted name, or its serial number if that was reused. */
 export function writeOldVariable(
   writer: Writer,
   { name, type, constant }: Variable,
@@ -41,54 +41,56 @@ export function writeOldVariable(
     constant === undefined
       ? `auto& ${name} = ::icuda::cell::at<${type}>(${handle});`
       : `constexpr auto ${name} = static_cast<${type.replace(/ const$/, '')}>(${constant}ull);`;
-  writer.glue(`namespace ${namespace} { [[maybe_unused]] ${declaration} }`);
+  writer.emit(`namespace ${namespace} { [[maybe_unused]] ${declaration} }`);
 }
 
-/** An old variable whose type has no name: its declaration is compiled again, but the value is the living one. */
-export function writeRemadeVariable(
+/** Refers to an earlier variable whose type has no name: its declaration is compiled again, only to get the type. */
+export function writeUnnameableVariable(
   writer: Writer,
   name: string,
   declaration: VariableDeclaration,
   namespace: string,
-  sees: readonly Binding[],
+  uses: readonly Binding[],
   handle: string,
 ): void {
-  writer.at(declaration.span).glue(`namespace ${namespace} {`);
-  writeMaker(writer, declaration, sees, { isReal: false });
-  // nvcc's wrapper for a `__host__ __device__` lambda works in a library only once one has been made there.
+  writer.at(declaration.span).emit(`namespace ${namespace} {`);
+  writeFactory(writer, declaration, uses, { isReal: false });
+  // nvcc's wrapper for a `__host__ __device__` lambda works in a library only after one has been constructed there.
   const needsOneMade = declaration.isBareLambda && declaration.tokens.some(({ text }) => text === '__host__');
-  writer.glue(needsOneMade ? runOnLoad('icuda_made', 'icuda_make()') : '', fetch(name, handle), '}');
+  writer.emit(needsOneMade ? runOnLoad('icuda_made', 'icuda_make()') : '', fetch(name, handle), '}');
 }
 
 function fetch(name: string, handle: string): string {
   return `[[maybe_unused]] auto& ${name} = ::icuda::cell::fetch<icuda_tag_${name}>(${handle});`;
 }
 
-function writeMaker(
+function writeFactory(
   writer: Writer,
   declaration: VariableDeclaration,
-  sees: readonly Binding[],
+  uses: readonly Binding[],
   { isReal }: { isReal: boolean },
 ): void {
   const { names, specifiersAt, isStatic, captured } = declaration;
   const calls = (list: string[]) => (isReal ? list.map((call) => `${call};`) : []);
-  writer.glue(
+  writer.emit(
     ...names.map((name) => `struct icuda_tag_${name};`),
     'void icuda_make() {',
-    localDeclarations(sees, captured),
+    localDeclarations(uses, captured),
     '{',
     ...calls(retire(declaration)),
   );
   const makeStatic = isReal && !isStatic ? [{ start: specifiersAt, end: specifiersAt, text: 'static ' }] : [];
-  writer.code(declaration, [...makeStatic, ...decltypeEdits(declaration, sees)]);
-  writer.glue(
+  writer.code(declaration, [...makeStatic, ...decltypeEdits(declaration, uses)]);
+  writer.emit(
     ...names.map((name) => `(void)::icuda::cell::Publish<icuda_tag_${name}, decltype(${name})>{}; (void)${name};`),
     ...calls(keep(declaration)),
     '} }',
   );
 }
 
-/** Error-checking macros that were written for `main` return from it. Here that leaves the cell, as exit does. */
+/**
+ * What `return` is defined as in a statement: error-checking macros written for `main` then leave the cell, like exit.
+ */
 function returnMacro({ tokens, hasLambda, bodies }: Statement): string | undefined {
   const at = hasLambda || bodies.length ? -1 : tokens.findIndex(({ text }) => text === 'return');
   return at < 0 ? undefined : `::icuda::cell::Leave{} = ${textAt(tokens, at + 1) === ';' ? 0 : ''}`;
@@ -97,14 +99,14 @@ function returnMacro({ tokens, hasLambda, bodies }: Statement): string | undefin
 export function writeStatements(
   writer: Writer,
   id: string,
-  statements: readonly { statement: Statement; sees: readonly Binding[] }[],
+  statements: readonly { statement: Statement; uses: readonly Binding[] }[],
 ): void {
-  writer.glue(`static void ${id}() {`);
-  for (const { statement, sees } of statements) {
-    writer.at(statement.span).glue('{', localDeclarations(sees, statement.captured), statement.isShown ? '{ (' : '{');
-    const code = () => writer.code(statement, decltypeEdits(statement, sees));
+  writer.emit(`static void ${id}() {`);
+  for (const { statement, uses } of statements) {
+    writer.at(statement.span).emit('{', localDeclarations(uses, statement.captured), statement.isShown ? '{ (' : '{');
+    const code = () => writer.code(statement, decltypeEdits(statement, uses));
     writer.withMacro('return', returnMacro(statement), code);
-    writer.glue(statement.isShown ? '), ::icuda::detail::Result{}; } }' : '; } }');
+    writer.emit(statement.isShown ? '), ::icuda::detail::Result{}; } }' : '; } }');
   }
-  writer.glue('}');
+  writer.emit('}');
 }

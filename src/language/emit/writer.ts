@@ -3,7 +3,7 @@ import type { Code, Context } from '../syntax/item.js';
 import type { Macros } from '../syntax/macros.js';
 import type { Header } from '../syntax/preprocess.js';
 
-/** Builds a unit's text. Every line stands under a `#line` mark, generated ones under that of the code they serve. */
+/** Builds a unit's text. Every line gets a `#line` directive; generated lines get that of the code they belong to. */
 export class Writer {
   private readonly lines: string[] = [];
   private mark = '#line 1 "icuda"';
@@ -12,28 +12,28 @@ export class Writer {
     return `${this.lines.join('\n')}\n`;
   }
 
-  /** Generated code from here on is blamed on this span's first line. */
+  /** Attributes the generated code that follows to this span's first line. */
   at(span: Pick<Span, 'cell' | 'start'>): this {
     this.mark = `#line ${lineOf(span)} "${span.cell.file}"`;
     return this;
   }
 
-  glue(...parts: string[]): this {
+  emit(...parts: string[]): this {
     const text = parts.filter(Boolean).join(' ');
     if (text) this.lines.push(this.mark, text);
     return this;
   }
 
-  /** The user's text under its own macros, which are gone again afterwards. */
+  /** Writes the user's text with its own macros defined, and restores them afterwards. */
   code({ span, macros, edits }: Pick<Code, 'span' | 'macros' | 'edits'>, more: readonly Edit[] = []): this {
     const text = spanText(span, [...edits, ...more]);
     const changedInside = [...text.matchAll(/^\s*#\s*(?:define|undef)\s+(\w+)/gm)].map(([, name]) => name ?? '');
-    this.underMacros(macros, changedInside, () => this.at(span).glue(text));
+    this.underMacros(macros, changedInside, () => this.at(span).emit(text));
     return this.at({ cell: span.cell, start: Math.max(span.start, span.end - 1) });
   }
 
   header({ span, name, macros }: Header): void {
-    this.underMacros(macros, [], () => this.at(span).glue(name.startsWith('#') ? name : `#include ${name}`));
+    this.underMacros(macros, [], () => this.at(span).emit(name.startsWith('#') ? name : `#include ${name}`));
   }
 
   withMacro(name: string, value: string | undefined, write: () => void): void {
@@ -48,9 +48,9 @@ export class Writer {
     if (hasCLinkage) blocks.push('extern "C" {');
     if (guard) this.lines.push(`#if ${guard}`);
     if (pack) this.lines.push(`#pragma pack(push, ${pack})`);
-    this.glue(...blocks);
+    this.emit(...blocks);
     write();
-    this.glue('}'.repeat(blocks.length));
+    this.emit('}'.repeat(blocks.length));
     if (pack) this.lines.push('#pragma pack(pop)');
     if (guard) this.lines.push('#endif');
   }
@@ -60,7 +60,7 @@ export class Writer {
     for (const name of names) this.lines.push(`#pragma push_macro("${name}")`);
     for (const { name, span } of macros.values()) {
       this.lines.push(`#undef ${name}`);
-      this.at(span).glue(spanText(span));
+      this.at(span).emit(spanText(span));
     }
     write();
     for (const name of names) this.lines.push(`#pragma pop_macro("${name}")`);

@@ -13,7 +13,7 @@ export interface Defined {
   fresh: readonly Entry[];
   /** Variables to destroy before the cell runs. Those with a reason in `scope.state.dropped` are worth a note. */
   retired: readonly string[];
-  /** Device variables that start again from their initial value, since their layout changed. */
+  /** Device variables that are reset to their initial value, since their layout changed. */
   reset: readonly string[];
 }
 
@@ -110,8 +110,8 @@ function nextVersion(definition: Definition, previous: Entry | undefined): strin
   return digest(codeDigest(definition), previous?.version ?? '');
 }
 
-/** A macro's new value reaches only code that already used or tested that macro. */
-function underMacros(entry: Entry, changes: ReadonlyMap<string, Macro | undefined>, all: Macros, around: Scope): Entry {
+/** Reparses a definition under changed macros. A new value affects only code that already used or tested the macro. */
+function underMacros(entry: Entry, changes: ReadonlyMap<string, Macro | undefined>, all: Macros, outer: Scope): Entry {
   const { macros, tested } = entry.definition;
   const reaching = [...changes].filter(([name, macro]) => (macro && macros.has(name)) || tested.has(name));
   if (!reaching.length) return entry;
@@ -121,7 +121,7 @@ function underMacros(entry: Entry, changes: ReadonlyMap<string, Macro | undefine
     reaching.flatMap(([, macro]) => macro ?? []),
     (name) => all.get(name),
   );
-  const definition = reparse(entry.definition, new Map([...updated, ...newValues]), around);
+  const definition = reparse(entry.definition, new Map([...updated, ...newValues]), outer);
   const gained = [...definition.mentions].filter((name) => !entry.definition.mentions.has(name));
   const isSame = codeDigest(definition) === codeDigest(entry.definition);
   if (isSame && !reaching.some(([name]) => tested.has(name))) return entry;

@@ -17,7 +17,7 @@ function partInLayout({ definition }: Entry, name: string): readonly string[] {
   return counts ? definition.tokens.map(({ text }) => text) : [];
 }
 
-/** Follows these names through every type and constant that could move a field. */
+/** The layout digests of these names, and of every type and constant that could move one of their fields. */
 export function layoutsOf(scope: Scope, names: Iterable<string>): Layouts {
   const layouts = new Map<string, string>();
   const pending = new Set(names);
@@ -35,7 +35,7 @@ export function layoutDigest(scope: Scope, tokens: readonly Token[]): string {
   return digest(...texts, ...layoutsOf(scope, texts).values());
 }
 
-/** The class to blame, if any of these layouts is no longer the same. */
+/** The class to report, if any of these layouts has changed. */
 export function changedClass(scope: Scope, layouts: Layouts): string | undefined {
   const now = layoutsOf(scope, layouts.keys());
   const changed = [...layouts].filter(([name, was]) => now.get(name) !== was).map(([name]) => name);

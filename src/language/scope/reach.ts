@@ -2,7 +2,7 @@
 import type { Code } from '../syntax/item.js';
 import { isGlobal, type Entry, type Scope } from './scope.js';
 
-/** `values` limits the names that may mean a constant; without it any may. */
+/** The definitions that `code` names. If `values` is given, only those names may mean a global constant. */
 export function entriesNamedBy(scope: Scope, code: Code, values?: ReadonlySet<string>): Entry[] {
   const isClassMember = ({ definition }: Entry) => definition.owners.some((owner) => scope.isClass(owner));
   const bare = [...code.mentions].flatMap((name) =>
@@ -14,8 +14,8 @@ export function entriesNamedBy(scope: Scope, code: Code, values?: ReadonlySet<st
   return [...bare, ...qualified].filter((entry) => !isClassMember(entry));
 }
 
-/** The definitions that come with those reached without being named: members, operators, specialisations. */
-export function companions(scope: Scope, isReached: (entry: Entry) => boolean): Entry[] {
+/** Definitions that the reached ones need without naming them: members, operators, specialisations. */
+export function implicitlyNeeded(scope: Scope, isReached: (entry: Entry) => boolean): Entry[] {
   const hasClass = (name: string) => scope.named(name).some((entry) => entry.definition.type && isReached(entry));
   return scope.state.entries.filter((entry) => {
     const { kind, owners, isImplicit, mentions, function: parts } = entry.definition;
@@ -31,7 +31,7 @@ export function companions(scope: Scope, isReached: (entry: Entry) => boolean): 
 /** Everything that these definitions need, themselves included. */
 export function closure(scope: Scope, roots: readonly Entry[]): Set<Entry> {
   const reached = new Set<Entry>();
-  for (let pending = roots; pending.length; pending = companions(scope, (entry) => reached.has(entry))) {
+  for (let pending = roots; pending.length; pending = implicitlyNeeded(scope, (entry) => reached.has(entry))) {
     const queue = new Set(pending);
     for (const entry of queue) {
       if (reached.has(entry)) continue;

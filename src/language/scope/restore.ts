@@ -1,7 +1,7 @@
 import { changedClass } from './layout.js';
 import { isGlobal, type Scope, type ScopeState } from './scope.js';
 
-/** Today's definitions with an earlier time's values, as far as those still fit them. */
+/** The current definitions with the variables of an earlier state, except those that no longer fit them. */
 export function withOnlyVariables(
   scope: Scope,
   earlier: Pick<ScopeState, 'variables' | 'kernels'>,

@@ -2,29 +2,31 @@ import { digest } from '../syntax/cell.js';
 import type { Code, Definition, VariableDeclaration } from '../syntax/item.js';
 import type { Macros } from '../syntax/macros.js';
 import type { NameKind } from '../syntax/names.js';
-import { aliasTarget, type Surroundings } from '../syntax/parse.js';
+import { aliasTarget, type OuterScope } from '../syntax/parse.js';
 import type { Header } from '../syntax/preprocess.js';
 
 /** A definition as the notebook holds it. */
 export interface Entry {
   definition: Definition;
-  /** Its place among all definitions. A redefinition takes the place of what it replaces. */
+  /** Its position among all definitions. A redefinition keeps the position of what it replaces. */
   order: number;
-  /** Which cell defined it, counting the cells that stood. */
+  /** Which cell defined it, counting only committed cells. */
   generation: number;
-  /** The mentions that meant a variable or constant when it was defined. Later ones do not take over the others. */
+  /**
+   * The mentions that meant a variable or constant when it was defined. A later variable does not capture the others.
+   */
   values: ReadonlySet<string>;
   /** Changes with every edit, so that an edited function gets new statics. */
   version: string;
 }
 
-/** For each type and constant that a layout depends on, a digest of its own part in it. */
+/** For each type and constant that a layout depends on, a digest of the tokens that affect the layout. */
 export type Layouts = ReadonlyMap<string, string>;
 
 /** A variable that is alive in the worker. */
 export interface Variable {
   name: string;
-  /** As the demangler spells it. */
+  /** Its type, as the demangler spells it. */
   type: string;
   /** The worker's number for it, which still finds its storage once the name is declared again. */
   serial: number;
@@ -33,10 +35,10 @@ export interface Variable {
   layouts: Layouts;
   /** The standard headers that its type may need. */
   headers: readonly string[];
-  /** The variables that it refers to. */
+  /** The variables that it holds references to. */
   borrows: readonly string[];
-  /** Kept if its type has no name, as a lambda's: a later unit gets the type by compiling the declaration again. */
-  origin?: { declaration: VariableDeclaration; scope: Scope; sees: ReadonlyMap<string, Variable> };
+  /** Kept if its type has no name, as for a lambda: a later unit gets the type by compiling the declaration again. */
+  origin?: { declaration: VariableDeclaration; scope: Scope; uses: ReadonlyMap<string, Variable> };
 }
 
 export interface ScopeState {
@@ -54,7 +56,7 @@ export interface ScopeState {
 
 const digests = new WeakMap<Code, string>();
 
-/** Equal for code that differs only in blanks and comments. */
+/** A digest of the code's tokens, so equal for code that differs only in whitespace and comments. */
 export function codeDigest(code: Code): string {
   let known = digests.get(code);
   if (!known) digests.set(code, (known = digest(code.context.pack, ...code.tokens.map(({ text }) => text))));
@@ -63,8 +65,8 @@ export function codeDigest(code: Code): string {
 
 export const isGlobal = ({ definition }: Entry) => !definition.context.namespaces.length && !definition.owners.length;
 
-/** Everything that the notebook has defined and declared. It never changes: a cell that stands makes a new one. */
-export class Scope implements Surroundings {
+/** Everything that the notebook has defined and declared. It is immutable: a cell that succeeds makes a new one. */
+export class Scope implements OuterScope {
   static readonly empty = new Scope({
     generation: 0,
     nextOrder: 0,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** A cell's text under the name that compilers know it by. */
+/** A cell's text, and the file name that compilers see for it. */
 export interface CellSource {
   /** Made from the text, not from the execution count, so that a cell run again is found in the build cache. */
   file: string;
@@ -15,7 +15,7 @@ export function cellSource(text: string): CellSource {
   return { file: `cell_${digest(text)}`, text };
 }
 
-/** A stretch of a cell. */
+/** A range of a cell's text. */
 export interface Span {
   cell: CellSource;
   start: number;

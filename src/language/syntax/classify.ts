@@ -1,4 +1,4 @@
-// Says what one piece of a cell is: a statement, a variable, or a definition of some kind.
+// Classifies a top-level item as a statement, a variable, or a definition of some kind.
 import { findOutsideAngles, splitList } from './brackets.js';
 import type { Edit } from './cell.js';
 import type { Analysis } from './code.js';
@@ -13,14 +13,14 @@ import {
   type Item,
 } from './item.js';
 import { words } from './keywords.js';
-import type { Knowledge, NameKind } from './names.js';
+import type { NameContext, NameKind } from './names.js';
 import { describeRecord, enumerators } from './record.js';
 import { signatureOf } from './signature.js';
 import { textAt, textsIn, type Range } from './tokens.js';
 import { describeVariable } from './variable.js';
 
-/** Functions that the language or the libraries call without the user's naming them. */
-const foundByLookup = words('begin end rbegin rend size data swap iter_swap get abs min max hash_value');
+/** Functions that the language or the libraries call by argument-dependent lookup, without the user naming them. */
+const calledImplicitly = words('begin end rbegin rend size data swap iter_swap get abs min max hash_value');
 const libraryNamespaces = words('std thrust cub cuda icuda');
 
 export function plainDefinition(code: Code, kind: DefinitionKind, names: [string, NameKind][]): Definition {
@@ -52,12 +52,12 @@ export function classifyUnparsed({ code }: Analysis): Definition {
   return { ...plainDefinition(code, 'using', []), keys, isImplicit: true };
 }
 
-export function classifyDeclaration(analysis: Analysis, declaration: Declaration, knowledge: Knowledge): Item {
+export function classifyDeclaration(analysis: Analysis, declaration: Declaration, nameContext: NameContext): Item {
   const { code, parser } = analysis;
   const { keywords, record, templates } = declaration.specifiers;
   const [first] = declaration.declarators;
   const id = first?.id ?? record?.name;
-  const kind = kindOfDeclaration(analysis, declaration, knowledge);
+  const kind = kindOfDeclaration(analysis, declaration, nameContext);
   if (kind === 'variable') return describeVariable(analysis, declaration);
 
   const declared = declaration.declarators.flatMap(({ names }) => names.map((index) => textAt(code.tokens, index)));
@@ -78,16 +78,16 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
     ...plainDefinition(code, kind, names),
     owners,
     isImplicit:
-      inLibrary || (kind === 'function' && (foundByLookup.has(id?.name ?? '') || /^operator /.test(id?.name ?? ''))),
+      inLibrary || (kind === 'function' && (calledImplicitly.has(id?.name ?? '') || /^operator /.test(id?.name ?? ''))),
     template: templates.map((header) => `<${textsIn(code.tokens, header).join(' ')}>`).join(''),
-    ...sharing(analysis, declaration, kind, knowledge),
+    ...sharing(analysis, declaration, kind, nameContext),
   };
 
   const prefix = namespacePrefix(code.context) + owners.map((owner) => `${owner}::`).join('');
   const isInstantiation = keywords.has('template') && !templates.length;
   if (isInstantiation) return { ...definition, kind: 'other', keys: [code.tokens.map(({ text }) => text).join(' ')] };
   if (isFunction) {
-    definition.function = functionParts(analysis, declaration, first, knowledge);
+    definition.function = functionParts(analysis, declaration, first, nameContext);
     definition.keys = [prefix + definition.function.signature];
   } else if (id?.arguments || owners.length) {
     definition.keys = [prefix + (id?.name ?? '') + textsIn(code.tokens, id?.arguments ?? { from: 0, to: 0 }).join(' ')];
@@ -97,7 +97,7 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
   if (kind === 'type' && record) {
     const canForward = record.name && record.key !== 'enum' && !templates.length && !owners.length;
     const forward = canForward ? `${record.key} ${record.name?.name};` : undefined;
-    definition.type = { ...describeRecord(parser, record, knowledge.aliasOf), forward };
+    definition.type = { ...describeRecord(parser, record, nameContext.aliasOf), forward };
   }
   return definition;
 }
@@ -105,7 +105,7 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
 function kindOfDeclaration(
   { code }: Analysis,
   declaration: Declaration,
-  knowledge: Knowledge,
+  nameContext: NameContext,
 ): DefinitionKind | 'variable' {
   const { keywords, record } = declaration.specifiers;
   const [first] = declaration.declarators;
@@ -121,8 +121,8 @@ function kindOfDeclaration(
   const isReadOnly = keywords.has('constexpr') || (keywords.has('const') && !first.isPointer && first.initializer);
   if (['__device__', '__constant__', '__managed__'].some((word) => keywords.has(word)))
     return isReadOnly ? 'other' : 'device-variable';
-  if (keywords.has('constexpr') || isConstantNumber(code, declaration, knowledge)) return 'constant';
-  if (knowledge.isProgram) return 'other';
+  if (keywords.has('constexpr') || isConstantNumber(code, declaration, nameContext)) return 'constant';
+  if (nameContext.isProgram) return 'other';
   return code.context.namespaces.length ? 'namespace-variable' : 'variable';
 }
 
@@ -130,7 +130,7 @@ function functionParts(
   { code, parser, outline }: Analysis,
   declaration: Declaration,
   declarator: Declarator,
-  knowledge: Knowledge,
+  nameContext: NameContext,
 ): FunctionParts {
   const { tokens, span } = code;
   const { keywords, templates } = declaration.specifiers;
@@ -159,16 +159,16 @@ function functionParts(
       text: '',
     })),
     parameters: open && close && { cell: span.cell, start: open.start, end: close.end },
-    signature: signatureOf(parser, declaration, declarator, knowledge.aliasOf),
+    signature: signatureOf(parser, declaration, declarator, nameContext.aliasOf),
   };
 }
 
-/** Finds the variables that must outlive the unit, and makes their owner `inline` so that the loader unites them. */
+/** Finds the statics that must outlive the unit, and makes their owner `inline` so that the loader merges them. */
 function sharing(
   { code, outline }: Analysis,
   declaration: Declaration,
   kind: DefinitionKind,
-  { isProgram }: Knowledge,
+  { isProgram }: NameContext,
 ): Pick<Definition, 'shared' | 'sharingEdits'> {
   const { tokens } = code;
   const { keywords, start } = declaration.specifiers;

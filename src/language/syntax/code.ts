@@ -9,7 +9,7 @@ import type { Preprocessed } from './preprocess.js';
 import { textAt, type Range, type Token } from './tokens.js';
 
 /** One item's tokens, before it is known what they are. */
-export interface Piece {
+export interface RawItem {
   tokens: readonly Token[];
   span: Span;
   edits: readonly Edit[];
@@ -24,8 +24,8 @@ export interface Analysis {
 
 const namesOf = (mentions: readonly Mention[]) => new Set(mentions.map(({ name }) => name));
 
-export function analyse(piece: Piece, source: Preprocessed, kindOf: NameTable): Analysis {
-  const { tokens, span } = piece;
+export function analyse(raw: RawItem, source: Preprocessed, kindOf: NameTable): Analysis {
+  const { tokens, span } = raw;
   const within = (offset: number) => span.start <= offset && offset < span.end;
   const parser = new DeclarationParser(tokens, kindOf);
   const found = outline(parser, { from: 0, to: tokens.length });
@@ -49,7 +49,7 @@ export function analyse(piece: Piece, source: Preprocessed, kindOf: NameTable): 
 
   const used = source.uses.filter(({ offset }) => within(offset)).map(({ macro }) => macro);
   const code: Code = {
-    ...piece,
+    ...raw,
     // A macro that the item redefines partway must start with its first value.
     macros: withNested(used.reverse(), (name) => source.macros.get(name)),
     tested: new Set(source.tested.filter(({ offset }) => within(offset)).map(({ name }) => name)),

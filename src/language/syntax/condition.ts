@@ -3,7 +3,7 @@ import type { Token } from './tokens.js';
 const truth = (value: boolean) => (value ? 1n : 0n);
 const shift = (count: bigint) => BigInt.asUintN(6, count);
 
-/** Each level binds tighter than the one before. Dividing by zero gives 0: it may lie in an arm that is not taken. */
+/** Binary operators by rising precedence. Dividing by zero gives 0, since it may lie in an arm that is not taken. */
 const levels: Record<string, (a: bigint, b: bigint) => bigint>[] = [
   { '||': (a, b) => truth(a !== 0n || b !== 0n) },
   { '&&': (a, b) => truth(a !== 0n && b !== 0n) },

@@ -1,19 +1,23 @@
 import type { Declaration, Declarator } from './declaration.js';
 import type { Code } from './item.js';
 import { builtinTypes, looksLikeConstant, looksLikeNumberType, looksLikeType } from './keywords.js';
-import type { Knowledge } from './names.js';
+import type { NameContext } from './names.js';
 import { textAt, type Token } from './tokens.js';
 
 /** Whether this declares `const` numbers made from constants alone, which makes them definitions. */
-export function isConstantNumber(code: Code, { specifiers, declarators }: Declaration, knowledge: Knowledge): boolean {
+export function isConstantNumber(
+  code: Code,
+  { specifiers, declarators }: Declaration,
+  nameContext: NameContext,
+): boolean {
   const isDeduced = specifiers.keywords.has('auto');
   return (
     specifiers.keywords.has('const') &&
-    (!specifiers.typeName || isNumberType(specifiers.typeName.name, knowledge)) &&
+    (!specifiers.typeName || isNumberType(specifiers.typeName.name, nameContext)) &&
     declarators.every(isPlain) &&
     !code.hasLambda &&
     code.tokens.every((_, i) => isArithmetic(code.tokens, i, isDeduced)) &&
-    [...code.mentions].every((name) => isConstantName(name, knowledge))
+    [...code.mentions].every((name) => isConstantName(name, nameContext))
   );
 }
 
@@ -21,10 +25,10 @@ function isPlain({ id, initializer, isPointer, isReference, bounds }: Declarator
   return Boolean(id && initializer) && !isPointer && !isReference && !bounds.length;
 }
 
-function isNumberType(name: string, knowledge: Knowledge, depth = 0): boolean {
+function isNumberType(name: string, nameContext: NameContext, depth = 0): boolean {
   if (builtinTypes.has(name) || looksLikeNumberType(name)) return true;
-  const alias = depth < 8 ? knowledge.aliasOf(name) : undefined;
-  return alias?.every((text) => /^(std|::)$/.test(text) || isNumberType(text, knowledge, depth + 1)) ?? false;
+  const alias = depth < 8 ? nameContext.aliasOf(name) : undefined;
+  return alias?.every((text) => /^(std|::)$/.test(text) || isNumberType(text, nameContext, depth + 1)) ?? false;
 }
 
 function isArithmetic(tokens: readonly Token[], index: number, isDeduced: boolean): boolean {
@@ -36,7 +40,7 @@ function isArithmetic(tokens: readonly Token[], index: number, isDeduced: boolea
   return !(isDeduced && text === '{');
 }
 
-function isConstantName(name: string, { kindOf }: Knowledge): boolean {
+function isConstantName(name: string, { kindOf }: NameContext): boolean {
   const kind = kindOf(name);
   if (kind) return kind !== 'variable' && kind !== 'function';
   return looksLikeConstant(name) || looksLikeType(name) || name === 'std' || name === 'numeric_limits';

@@ -1,4 +1,4 @@
-// Reads the outline of one declaration. It is no grammar of C++: it needs to be right only about code that compiles.
+// Parses the outline of one declaration. It is no full C++ grammar: it need only be right about code that compiles.
 import { afterGroup, closes, findOutside, findOutsideAngles, inside, splitList, step } from './brackets.js';
 import { functionSpecifiers, looksLikeConstant, looksLikeType, qualifiers } from './keywords.js';
 import { isIdentifier, parseQualifiedName, type NameTable, type QualifiedName } from './names.js';
@@ -11,18 +11,18 @@ export interface Declarator extends Range {
   names: number[];
   isPointer: boolean;
   isReference: boolean;
-  /** Inside each pair of square brackets. */
+  /** The tokens inside each pair of square brackets. */
   bounds: Range[];
   /** Present if it declares a function. */
   parameters?: Range;
-  /** With its `=` or brackets. */
+  /** The initialiser, with its `=` or brackets. */
   initializer?: Range;
 }
 
 export interface Declaration extends Range {
   specifiers: Specifiers;
   declarators: Declarator[];
-  /** A function's: the index of its opening brace. */
+  /** For a function definition, the index of its opening brace. */
   body?: number;
   /** Where a function's head ends: at its body, `try` or member initialisers. */
   headEnd?: number;
@@ -44,7 +44,7 @@ export class DeclarationParser {
 
   private isValue = (name: string): boolean => ['variable', 'constant'].includes(this.kindOf(name) ?? '');
 
-  /** Undefined if a statement starts here instead. */
+  /** Parses the declaration at the start of the range. Undefined if a statement starts there instead. */
   parse({ from, to }: Range, inClass = false): Declaration | undefined {
     const specifiers = parseSpecifiers(this.tokens, from);
     const { typeName, keywords, record } = specifiers;

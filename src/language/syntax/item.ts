@@ -1,19 +1,19 @@
-// What a cell is cut into.
+// The items that a cell is parsed into: statements, variables and definitions.
 import type { Edit, Span } from './cell.js';
 import type { Macros } from './macros.js';
 import type { NameKind } from './names.js';
-import type { Setting } from './preprocess.js';
+import type { DirectiveState } from './preprocess.js';
 import type { Token } from './tokens.js';
 
-export interface Context extends Setting {
-  /** Outermost first. */
+export interface Context extends DirectiveState {
+  /** The enclosing namespaces, outermost first. */
   namespaces: readonly { name: string; isInline: boolean }[];
   /** Inside `extern "C" { … }`. */
   hasCLinkage: boolean;
 }
 
-/** A function body into which text can be put. */
-export interface Body {
+/** A function body, into which generated declarations can be inserted. */
+interface Body {
   /** Offsets just inside its braces. */
   start: number;
   end: number;
@@ -23,15 +23,15 @@ export interface Body {
 /** A piece of the user's text, and what it needs from outside. */
 export interface Code {
   span: Span;
-  /** Cut this item out of a declaration that holds several. */
+  /** The edits that cut this item out of a declaration that holds several. */
   edits: readonly Edit[];
   context: Context;
-  /** With macros expanded. */
+  /** Its tokens, with macros expanded. */
   tokens: readonly Token[];
   macros: Macros;
   /** Names that its own directives test. */
   tested: ReadonlySet<string>;
-  /** Names that it does not declare itself, written bare. */
+  /** The unqualified names that it uses and does not declare itself. */
   mentions: ReadonlySet<string>;
   /** Names written after `namespace::`. */
   qualified: ReadonlySet<string>;
@@ -53,7 +53,7 @@ export interface Code {
 
 export interface Statement extends Code {
   kind: 'statement';
-  /** A last expression with no semicolon. */
+  /** Whether its value is displayed: it is the cell's last expression, and has no semicolon. */
   isShown: boolean;
 }
 
@@ -65,16 +65,16 @@ export interface VariableDeclaration extends Code {
   isStatic: boolean;
   /** Those of its names that are references. */
   references: ReadonlySet<string>;
-  /** What it may refer to, as a reference or a lambda that captures by reference, and so cannot outlive. */
+  /** The variables that it may hold a reference to, directly or in a lambda's captures, and so cannot outlive. */
   borrows: ReadonlySet<string>;
-  /** Its whole initialiser is a lambda, so making it again has no effect. */
+  /** Its whole initialiser is a lambda, so running the declaration again has no side effect. */
   isBareLambda: boolean;
   /** Those of its names whose values its own initialiser reads. */
   readsItself: readonly string[];
 }
 
 /** A static or namespace variable, which every unit that holds it must share. */
-export interface SharedVariable {
+interface SharedVariable {
   /** Where an attribute may go. */
   offset: number;
   tokens: readonly Token[];
@@ -100,7 +100,7 @@ export interface FunctionParts {
   /** Present if it can be declared apart from its body: the offset at which its head ends. */
   headEnd?: number;
   headMentions: ReadonlySet<string>;
-  /** Remove its default arguments, which only one declaration may give. */
+  /** The edits that remove its default arguments, which only one declaration may give. */
   defaults: readonly Edit[];
   parameters?: Span;
   /** Its name and parameter types, without qualifiers. */
@@ -108,7 +108,7 @@ export interface FunctionParts {
 }
 
 export interface TypeParts {
-  /** Such as `struct Body;`, where that is legal. */
+  /** Its forward declaration, such as `struct Body;`, where that is legal. */
   forward?: string;
   /** The tokens that decide where its fields lie. */
   layout: readonly string[];
@@ -137,7 +137,7 @@ export interface Definition extends Code {
   function?: FunctionParts;
   type?: TypeParts;
   shared: readonly SharedVariable[];
-  /** Give it the linkage under which units can share its variables. */
+  /** The edits that give it the linkage under which units can share its variables. */
   sharingEdits: readonly Edit[];
 }
 

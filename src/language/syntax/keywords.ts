@@ -26,7 +26,7 @@ export const classKeys = words('struct class union enum');
 
 export const typeOperators = words('decltype __typeof__ typeof');
 
-export const expressionKeywords = words(`
+const expressionKeywords = words(`
   new delete throw sizeof alignof typeid true false nullptr NULL this static_cast const_cast dynamic_cast
   reinterpret_cast not compl and or xor bitand bitor not_eq and_eq or_eq xor_eq co_await`);
 
@@ -48,7 +48,7 @@ export function isKeyword(name: string): boolean {
   return keywords.has(name);
 }
 
-/** Whether a name that the notebook has not declared is, by its look, a number type of the libraries. */
+/** Guesses from its spelling whether a name that the notebook has not declared is a library's number type. */
 export function looksLikeNumberType(name: string): boolean {
   return /^(u?int(_fast|_least)?\d+_t|u?int(ptr|max)_t|s?size_t|ptrdiff_t|uint|ulong|ushort|uchar)$/.test(name);
 }

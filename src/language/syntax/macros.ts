@@ -49,7 +49,7 @@ const maxDepth = 200;
 export class Expander {
   private produced = 0;
 
-  /** `onUse` hears of each macro that is expanded, and of the offset of the use that led to it. */
+  /** `onUse` is called with each macro that is expanded, and the offset of the use that led to it. */
   constructor(
     private readonly cell: CellSource,
     private readonly lookUp: (name: string) => Macro | undefined,
@@ -75,7 +75,7 @@ export class Expander {
     const macro = token.kind === 'name' && !hidden.includes(token.text) ? this.lookUp(token.text) : undefined;
     const call = macro?.parameters ? readArguments(tokens, index + 1, macro) : { values: [], next: index + 1 };
     if (!macro || !call) {
-      // The name may yet be called, as an argument of another macro.
+      // A function-like macro without arguments still counts as used: another macro may call it.
       if (macro) this.onUse(macro, token.start);
       output.push(token);
       return index + 1;

@@ -10,7 +10,7 @@ export type NameTable = (name: string) => NameKind | undefined;
 /** What a type alias stands for, if the name is one. */
 export type AliasTable = (name: string) => readonly string[] | undefined;
 
-export interface Knowledge {
+export interface NameContext {
   kindOf: NameTable;
   aliasOf: AliasTable;
   /** In a program, variables are plain globals. */

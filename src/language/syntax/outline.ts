@@ -1,4 +1,4 @@
-// Finds what a piece of code takes from outside itself. When in doubt a name counts as mentioned: that costs
+// Finds the names that a piece of code uses and does not declare. When in doubt a name counts as mentioned: that costs
 // a little build time, where the opposite would cost a compile error.
 import { afterGroup, closes, findOutside, inside, splitList } from './brackets.js';
 import type { Declaration, DeclarationParser } from './declaration.js';
@@ -9,7 +9,7 @@ import { textAt, type Range, type Token } from './tokens.js';
 export interface Mention {
   name: string;
   index: number;
-  /** What stands before `::`: a name, or the empty string for the global namespace or a template. */
+  /** What comes before `::`: a name, or the empty string for the global namespace or a template. */
   qualifier?: string;
 }
 

@@ -1,7 +1,7 @@
 import { type CellSource, SourceError } from './cell.js';
 import { isDefinition, type Definition, type Item } from './item.js';
 import type { Macro, Macros } from './macros.js';
-import type { Knowledge, NameKind } from './names.js';
+import type { NameContext, NameKind } from './names.js';
 import { preprocess, type Header, type Predefined, type Preprocessed } from './preprocess.js';
 import { nothingPredefined, split, topLevel } from './split.js';
 
@@ -16,35 +16,35 @@ export interface ParsedCell {
 }
 
 /** What earlier cells have declared. */
-export interface Surroundings extends Omit<Knowledge, 'isProgram'> {
+export interface OuterScope extends Omit<NameContext, 'isProgram'> {
   macros: Macros;
 }
 
-export function parseCell(cell: CellSource, around: Surroundings, predefined = nothingPredefined): ParsedCell {
+export function parseCell(cell: CellSource, outer: OuterScope, predefined = nothingPredefined): ParsedCell {
   try {
-    return readCell(cell, around, predefined);
+    return readCell(cell, outer, predefined);
   } catch (error) {
-    // Templates and statements nest without brackets.
+    // A stack overflow: templates and statements can nest without brackets, which have their own limit.
     throw error instanceof RangeError ? new SourceError('this cell nests too deeply', { cell, start: 0 }) : error;
   }
 }
 
-function readCell(cell: CellSource, around: Surroundings, predefined: Predefined): ParsedCell {
-  const source = preprocess({ cell, start: 0, end: cell.text.length }, around.macros, predefined);
-  // A definition takes effect for its whole cell, so a first reading only gathers the names.
-  const gathered = readItems(source, around, false, []);
+function readCell(cell: CellSource, outer: OuterScope, predefined: Predefined): ParsedCell {
+  const source = preprocess({ cell, start: 0, end: cell.text.length }, outer.macros, predefined);
+  // Two passes: a definition takes effect for its whole cell, so the first only gathers the names.
+  const gathered = readItems(source, outer, false, []);
   const isProgram = gathered.some(
     (item) => item.kind === 'function' && item.keys.some((key) => key.startsWith('main(')),
   );
-  const items = readItems(source, around, isProgram, gathered.filter(isDefinition));
+  const items = readItems(source, outer, isProgram, gathered.filter(isDefinition));
   return { source: cell, isProgram, items, headers: source.headers, macros: source.macros };
 }
 
 /** Reads a definition again under new values of its macros. */
-export function reparse(definition: Definition, macros: Macros, around: Surroundings): Definition {
+export function reparse(definition: Definition, macros: Macros, outer: OuterScope): Definition {
   const source = preprocess(definition.span, macros, nothingPredefined);
   const cutAt = ({ edits }: Item) => edits.map(({ start }) => start).join();
-  const again = readItems(source, around, false, [], definition.context).find(
+  const again = readItems(source, outer, false, [], definition.context).find(
     (item) => cutAt(item) === cutAt(definition),
   );
 
@@ -53,7 +53,7 @@ export function reparse(definition: Definition, macros: Macros, around: Surround
 
 function readItems(
   source: Preprocessed,
-  around: Surroundings,
+  outer: OuterScope,
   isProgram: boolean,
   known: readonly Item[],
   context = topLevel,
@@ -69,12 +69,12 @@ function readItems(
     }
   };
   known.forEach(learn);
-  const knowledge: Knowledge = {
-    kindOf: (name) => kinds.get(name) ?? around.kindOf(name),
-    aliasOf: (name) => (aliases.has(name) ? aliases.get(name) : around.aliasOf(name)),
+  const nameContext: NameContext = {
+    kindOf: (name) => kinds.get(name) ?? outer.kindOf(name),
+    aliasOf: (name) => (aliases.has(name) ? aliases.get(name) : outer.aliasOf(name)),
     isProgram,
   };
-  return split(source, knowledge, learn, context);
+  return split(source, nameContext, learn, context);
 }
 
 /** The type that a simple `using` or `typedef` names. */

@@ -21,8 +21,8 @@ export interface Header {
   macros: Macros;
 }
 
-/** What the directives before an item make of it. */
-export interface Setting {
+/** The state that earlier directives put an item under. */
+export interface DirectiveState {
   /** A condition on `__CUDA_ARCH__`, which differs between nvcc's passes and so is left to them. */
   guard: string;
   /** The value of `#pragma pack`. */
@@ -30,29 +30,29 @@ export interface Setting {
 }
 
 export interface Preprocessed {
-  /** The cell with what was carried out here blanked. */
+  /** The cell, with the directives that were carried out here, and the branches that they skip, blanked out. */
   cell: CellSource;
   tokens: Token[];
   headers: Header[];
   /** Each macro's state at the end of the cell; undefined after `#undef`. */
   macros: Map<string, Macro | undefined>;
   uses: { offset: number; macro: Macro }[];
-  /** Names in the directives that stay inside items, which a macro defined later may yet reach. */
+  /** The names in directives that stay inside items, which a macro defined later may still affect. */
   tested: { offset: number; name: string }[];
   /** Tokens of the `#else` branches inside items, which would unbalance the brackets. */
   alternatives: Token[];
   /** Pragmas that apply to the next item. */
   pragmas: Span[];
-  settings: ({ offset: number } & Setting)[];
+  settings: ({ offset: number } & DirectiveState)[];
 }
 
 interface Conditional {
-  /** `decided` here; `guard` and `inner` are left to nvcc. */
+  /** `decided` is evaluated here. `guard` (on `__CUDA_ARCH__`) and `inner` (inside an item) are left to nvcc. */
   mode: 'decided' | 'guard' | 'inner';
   active: boolean;
   taken: boolean;
   conditions: string[];
-  /** The name that it tests to be undefined. */
+  /** The name that it tests to be undefined, as in `#ifndef`. */
   absent?: string;
   span: Span;
 }
@@ -185,7 +185,7 @@ class Preprocessor {
     this.blanks.push(span);
   }
 
-  /** Notes what a directive that stays in the text depends on. */
+  /** Records the macros and names that a directive left to nvcc depends on. */
   private leave({ name, operands }: Directive): void {
     if (name === 'define') return;
     for (const { kind, text, start } of operands) {
@@ -197,9 +197,9 @@ class Preprocessor {
   }
 
   private header({ name: directive, operands, span }: Directive, guard = ''): void {
-    const text = this.cell.text.slice(operands[0]?.start ?? span.end, operands.at(-1)?.end ?? span.end);
+    const text = operandText(operands, span);
     const name = directive === 'include' ? text : `${guard}#${directive} ${text}${guard && '\n#endif'}`;
-    // The notebook's earlier macros are kept from system headers, which a stray `N` would break.
+    // System headers do not see the macros of earlier cells, since a stray `N` would break them.
     const names = [...this.out.macros.keys(), ...(name.startsWith('<') ? [] : this.inherited.keys())];
     const macros = names.flatMap((macro) => this.known(macro) ?? []);
     this.out.headers.push({ span, name, macros: new Map(macros.map((macro) => [macro.name, macro])) });
@@ -243,7 +243,7 @@ class Preprocessor {
   }
 
   private enterBranch(group: Conditional, { name, operands, span }: Directive): void {
-    const written = this.cell.text.slice(operands[0]?.start ?? span.end, operands.at(-1)?.end ?? span.end);
+    const written = operandText(operands, span);
     const condition =
       name === 'else' ? '1' : name.endsWith('def') ? `${name.endsWith('ndef') ? '!' : ''}defined ${written}` : written;
     group.conditions.push(condition);
@@ -254,7 +254,7 @@ class Preprocessor {
   }
 
   private holds(condition: string, { absent }: Conditional, span: Span): boolean {
-    // Or an edited cell under an include guard would do nothing when it is run again.
+    // An include guard from an earlier run counts as undefined, or an edited cell would do nothing when run again.
     if (absent && !this.out.macros.has(absent) && this.inherited.get(absent)?.isDefault) return true;
 
     const lookUp = (name: string) =>
@@ -280,6 +280,10 @@ class Preprocessor {
     }
     return text + this.cell.text.slice(text.length);
   }
+}
+
+function operandText(operands: readonly Token[], { cell, end }: Span): string {
+  return cell.text.slice(operands[0]?.start ?? end, operands.at(-1)?.end ?? end);
 }
 
 function opensNamespace(tokens: readonly Token[], brace: number): boolean {

@@ -37,7 +37,7 @@ function holdsData({ specifiers: { keywords, record }, declarators }: Declaratio
   return declarators.length ? !declarators[0]?.parameters : isAnonymous;
 }
 
-/** Leaves out method bodies, non-virtual methods and default values: editing those moves no field. */
+/** The tokens that decide a record's layout. Editing method bodies, plain methods or default values moves no field. */
 function layoutOf(parser: DeclarationParser, head: RecordHead, aliasOf: AliasTable): string[] {
   const { tokens } = parser;
   const layout = textsIn(tokens, { from: head.keyIndex, to: head.body?.from ?? head.keyIndex });
@@ -78,11 +78,8 @@ function layoutOf(parser: DeclarationParser, head: RecordHead, aliasOf: AliasTab
 export function enumerators({ tokens }: DeclarationParser, head: RecordHead | undefined): string[] {
   if (head?.key !== 'enum' || head.isScopedEnum || !head.body) return [];
   const names: string[] = [];
-  for (
-    let from = head.body.from;
-    from < head.body.to;
-    from = findOutside(tokens, { from, to: head.body.to }, ',') + 1
-  ) {
+  const { to } = head.body;
+  for (let { from } = head.body; from < to; from = findOutside(tokens, { from, to }, ',') + 1) {
     names.push(textAt(tokens, from));
   }
   return names;

@@ -1,44 +1,44 @@
-// One declaration may declare several things that are later redefined one by one: `const int R = 3, C = 4;`.
+// Splits a declaration of several names, such as `const int R = 3, C = 4;`, so that each can be redefined alone.
 import { digest, type Edit } from './cell.js';
-import type { Piece } from './code.js';
+import type { RawItem } from './code.js';
 import type { Declaration } from './declaration.js';
 import { textsIn, type Range, type Token } from './tokens.js';
 
-/** A piece for each, where the text can be cut; else the piece as it is. */
-export function separate(piece: Piece, declaration: Declaration): Piece[] {
+/** Returns one item for each name where the text can be cut, and otherwise the item unchanged. */
+export function separate(raw: RawItem, declaration: Declaration): RawItem[] {
   const { specifiers, declarators } = declaration;
   const { keywords, record } = specifiers;
   const [first, last] = [declarators[0], declarators.at(-1)];
-  if (!first || !last || keywords.has('typedef') || keywords.has('template')) return [piece];
+  if (!first || !last || keywords.has('typedef') || keywords.has('template')) return [raw];
 
   if (record?.body) {
     const whole = { from: record.keyIndex, to: record.body.to + 1 };
-    const name = record.name?.name ?? `icuda_unnamed_${digest(...textsIn(piece.tokens, whole))}`;
+    const name = record.name?.name ?? `icuda_unnamed_${digest(...textsIn(raw.tokens, whole))}`;
     const naming = { from: record.body.from - 1, to: record.body.from - 1, text: record.name ? '' : name };
-    const type = replace(piece, [{ from: 0, to: whole.from }, naming, { from: whole.to, to: last.to }]);
-    const variables = replace(piece, [{ ...whole, text: name }]);
-    return type && variables ? [type, variables] : [piece];
+    const type = replace(raw, [{ from: 0, to: whole.from }, naming, { from: whole.to, to: last.to }]);
+    const variables = replace(raw, [{ ...whole, text: name }]);
+    return type && variables ? [type, variables] : [raw];
   }
 
   const isDefinition = ['const', 'constexpr', '__device__', '__constant__', '__managed__'].some((word) =>
     keywords.has(word),
   );
-  if (declarators.length === 1 || !(isDefinition || piece.context.namespaces.length)) return [piece];
-  const pieces = declarators.flatMap(
+  if (declarators.length === 1 || !(isDefinition || raw.context.namespaces.length)) return [raw];
+  const parts = declarators.flatMap(
     ({ from, to }) =>
-      replace(piece, [
+      replace(raw, [
         { from: first.from, to: from },
         { from: to, to: last.to },
       ]) ?? [],
   );
-  return pieces.length === declarators.length ? pieces : [piece];
+  return parts.length === declarators.length ? parts : [raw];
 }
 
-/** Undefined if a cut would fall inside a macro's use. */
-function replace(piece: Piece, cuts: readonly (Range & { text?: string })[]): Piece | undefined {
-  const { tokens } = piece;
+/** Replaces ranges of tokens. Undefined if a cut would fall inside a macro's use. */
+function replace(raw: RawItem, cuts: readonly (Range & { text?: string })[]): RawItem | undefined {
+  const { tokens } = raw;
   const kept: Token[] = [];
-  const edits: Edit[] = [...piece.edits];
+  const edits: Edit[] = [...raw.edits];
   let next = 0;
   for (const { from, to, text = '' } of cuts) {
     if (from === to && !text) continue;
@@ -49,5 +49,5 @@ function replace(piece: Piece, cuts: readonly (Range & { text?: string })[]): Pi
     edits.push({ start, end, text: ` ${text} ` });
     next = to;
   }
-  return { ...piece, tokens: [...kept, ...tokens.slice(next)], edits };
+  return { ...raw, tokens: [...kept, ...tokens.slice(next)], edits };
 }

@@ -1,4 +1,4 @@
-// Spells a function's name and parameter types one way, so that an edited function is known for the same one.
+// Normalises a function's name and parameter types, so that an edited function is recognised as the same one.
 import { afterGroup, findOutside, findOutsideAngles, splitList } from './brackets.js';
 import type { Declaration, DeclarationParser, Declarator } from './declaration.js';
 import { builtinTypes, classKeys, qualifiers, specifiers } from './keywords.js';

@@ -2,11 +2,11 @@
 import { afterGroup, findOutside, findOutsideAngles, inside, unbalanced } from './brackets.js';
 import { lineOf, SourceError, type Span } from './cell.js';
 import { classifyDeclaration, classifyUnparsed, plainDefinition } from './classify.js';
-import { analyse, type Piece } from './code.js';
+import { analyse, type RawItem } from './code.js';
 import { DeclarationParser, type Declaration } from './declaration.js';
 import { isDefinition, type Context, type Item } from './item.js';
 import { statementKeywords } from './keywords.js';
-import type { Knowledge } from './names.js';
+import type { NameContext } from './names.js';
 import { preprocess, type Predefined, type Preprocessed } from './preprocess.js';
 import { separate } from './separate.js';
 import { statementEnd } from './statement.js';
@@ -16,10 +16,10 @@ export const topLevel: Context = { namespaces: [], hasCLinkage: false, guard: ''
 
 export const nothingPredefined: Predefined = { macro: () => undefined, hasInclude: () => false };
 
-/** `learn` hears of each item at once, as it may change how the next is read. */
+/** Splits and classifies. `learn` is called with each item at once, as it may change how the next is parsed. */
 export function split(
   source: Preprocessed,
-  knowledge: Knowledge,
+  nameContext: NameContext,
   learn: (item: Item) => void,
   context = topLevel,
 ): Item[] {
@@ -29,7 +29,7 @@ export function split(
   const stray = unbalanced(source.tokens);
   if (stray)
     throw fail(`this "${stray.text}" ${/[([{]/.test(stray.text) ? 'is never closed' : 'closes nothing'}`, stray);
-  return new Splitter(source, knowledge, learn).items({ from: 0, to: source.tokens.length }, context);
+  return new Splitter(source, nameContext, learn).items({ from: 0, to: source.tokens.length }, context);
 }
 
 type Shape = 'statement' | 'declaration' | 'unparsed';
@@ -42,11 +42,11 @@ class Splitter {
 
   constructor(
     private readonly source: Preprocessed,
-    private readonly knowledge: Knowledge,
+    private readonly nameContext: NameContext,
     private readonly learn: (item: Item) => void,
   ) {
     this.tokens = source.tokens;
-    this.parser = new DeclarationParser(source.tokens, knowledge.kindOf);
+    this.parser = new DeclarationParser(source.tokens, nameContext.kindOf);
   }
 
   items(range: Range, context: Context): Item[] {
@@ -109,21 +109,18 @@ class Splitter {
     if (declaration && !this.isProduct(declaration)) return ['declaration', declaration.to];
     if (!beginsDefinition.test(first)) return ['statement', statementEnd(this.tokens, range.from, range.to)];
 
-    const mayHaveBody = first !== 'using' && findOutsideAngles(this.tokens, range, ['concept', ';', '{']);
-    const hasBody = mayHaveBody !== false && textAt(this.tokens, mayHaveBody) === '{';
-    return [
-      'unparsed',
-      hasBody ? afterGroup(this.tokens, mayHaveBody) : Math.min(findOutside(this.tokens, range, ';') + 1, range.to),
-    ];
+    const body = findOutsideAngles(this.tokens, range, ['concept', ';', '{']);
+    if (first !== 'using' && textAt(this.tokens, body) === '{') return ['unparsed', afterGroup(this.tokens, body)];
+    return ['unparsed', Math.min(findOutside(this.tokens, range, ';') + 1, range.to)];
   }
 
-  /** `M_PI * r` at the end of a cell reads as a declaration, were it not for its missing semicolon. */
+  /** Whether this is an expression such as `M_PI * r`, which but for its missing semicolon parses as a declaration. */
   private isProduct({ isTerminated, specifiers, declarators: [first] }: Declaration): boolean {
     if (isTerminated || !specifiers.typeName || specifiers.keywords.size || !first) return false;
     return (first.isPointer || first.isReference) && textAt(this.tokens, first.initializer?.from ?? -1) !== '=';
   }
 
-  private piece({ from, to }: Range, context: Context): Piece {
+  private piece({ from, to }: Range, context: Context): RawItem {
     const tokens = this.tokens.slice(from, to);
     const [previous, first] = [this.tokens[from - 1]?.end ?? 0, tokens[0]?.start ?? 0];
     const pragma = this.source.pragmas.find(({ start }) => previous <= start && start < first);
@@ -132,8 +129,8 @@ class Splitter {
     return { tokens, span, edits: [], context: { ...context, guard, pack } };
   }
 
-  private classify(piece: Piece, shape: Shape, isLast: boolean): Item[] {
-    const analysis = analyse(piece, this.source, this.knowledge.kindOf);
+  private classify(piece: RawItem, shape: Shape, isLast: boolean): Item[] {
+    const analysis = analyse(piece, this.source, this.nameContext.kindOf);
     const whole = { from: 0, to: piece.tokens.length };
     const declaration = shape === 'declaration' ? analysis.parser.parse(whole) : undefined;
     const last = piece.tokens.at(-1);
@@ -145,37 +142,28 @@ class Splitter {
     if (parts.length > 1) return parts.flatMap((part) => this.classify(part, shape, false));
 
     let item: Item;
-    if (declaration) item = classifyDeclaration(analysis, declaration, this.knowledge);
+    if (declaration) item = classifyDeclaration(analysis, declaration, this.nameContext);
     else if (shape === 'unparsed') item = classifyUnparsed(analysis);
     else item = { ...analysis.code, kind: 'statement', isShown: isLast && isExpression(piece.tokens) };
     this.learn(item);
     return [item];
   }
 
-  private merge(items: readonly Item[], whole: Piece): Item[] {
-    const { code } = analyse(whole, this.source, this.knowledge.kindOf);
+  private merge(items: readonly Item[], whole: RawItem): Item[] {
+    const { code } = analyse(whole, this.source, this.nameContext.kindOf);
     if (items.every(({ kind }) => kind === 'statement')) return [{ ...code, kind: 'statement', isShown: false }];
     if (items.every(isDefinition)) {
-      const definition = plainDefinition(
-        code,
-        'other',
-        items.flatMap(({ names }) => [...names]),
-      );
-      return [
-        {
-          ...definition,
-          keys: items.flatMap(({ keys }) => keys),
-          isImplicit: items.some(({ isImplicit }) => isImplicit),
-        },
-      ];
+      const names = items.flatMap((item) => [...item.names]);
+      const keys = items.flatMap((item) => item.keys);
+      return [{ ...plainDefinition(code, 'other', names), keys, isImplicit: items.some((item) => item.isImplicit) }];
     }
-    // Variables and statements go to different places, so this macro has to be written out.
+    // Variables and statements go to different places in the unit, so expand this macro here and parse the result.
     const spelled = whole.tokens.map(({ text, glued }, i) =>
       glued && textAt(whole.tokens, i - 1) === '>' ? text : ` ${text}`,
     );
     const cell = { file: whole.span.cell.file, text: '\n'.repeat(lineOf(whole.span) - 1) + spelled.join('') + ';' };
     const source = preprocess({ cell, start: 0, end: cell.text.length }, new Map(), nothingPredefined);
-    return split(source, this.knowledge, this.learn, whole.context);
+    return split(source, this.nameContext, this.learn, whole.context);
   }
 }
 

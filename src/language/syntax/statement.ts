@@ -6,7 +6,7 @@ import { textAt, type Token } from './tokens.js';
 export function statementEnd(tokens: readonly Token[], start: number, limit: number): number {
   const text = (index: number) => (index < limit ? textAt(tokens, index) : '');
   let i = start;
-  // For each `if` and `do` still open, since each may go on after its body.
+  // The `if`s and `do`s that are still open, since an `else` or `while` may follow their bodies.
   const open: string[] = [];
   for (let depth = 0; ; depth++) {
     if (depth > maxNesting) throw new RangeError('statements nest too deeply');
