@@ -1,7 +1,7 @@
 // What a cell can call: see docs/cpp-api.md.
 //
 // Every edit compiles this header, so it includes nothing that cuda_runtime.h does not. Its templates only describe
-// their arguments; src/display/ decides what the arguments mean. Template parameters have long names here because
+// their arguments; src/features/show/ interprets them. Template parameters have long names here because
 // a notebook may pass -DN=... or -DT=... to the compiler.
 #pragma once
 #pragma GCC system_header
@@ -81,7 +81,7 @@ constexpr detail::Flag logX{"logX"}, logY{"logY"}, scatter{"scatter"};
 
 namespace detail {
 
-// A cell's last expression is emitted as `(EXPRESSION), Result{}`. A void one meets the built-in comma.
+// A cell's last expression is emitted as `(EXPRESSION), Result{}`. A void one uses the built-in comma.
 struct Result {};
 
 template <class Value>

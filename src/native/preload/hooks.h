@@ -1,4 +1,4 @@
-// What the worker calls around a cell's code, so that the watch can report on it.
+// The hooks that the worker calls around a cell's code, so that libicuda.so can report on it.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #pragma GCC visibility push(default)
 namespace icuda::native {
 
-// Creates the device context ahead of need. Failure is left for the first cell that uses the device to meet.
+// Creates the device context ahead of need. A failure is reported by the first cell that uses the device.
 void warmUp();
 void beginCell();
 // Waits for the device, and sends what the cell did.
@@ -25,7 +25,7 @@ struct Root {
 // Sends the live allocations, each with the variables that lead to it.
 void sendInventory(const std::vector<Root>& roots);
 
-// An fopen has failed, which may explain a later crash. Leaves errno alone.
+// Records a failed fopen, which may explain a later crash. Leaves errno alone.
 void openFailed(const char* path, int error);
 
 // What Message::withStack() and Message::withDeviceState() add.

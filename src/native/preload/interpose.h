@@ -8,7 +8,7 @@
 
 #include "protocol/channel.h"
 
-// The next definition of a C function that this library stands in front of.
+// The next definition of a C function that this library interposes.
 #define ICUDA_NEXT(name)                                                             \
   ([] {                                                                              \
     static auto next = reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name)); \
@@ -26,12 +26,12 @@ void flushOutput();
 
 // Forgets what an earlier cell left unread, and its end of file.
 void resetInput();
-// For freopen: if `stream` is our stand-in for stdin, puts the C library's own back and returns that.
-FILE* surrenderInput(FILE* stream);
+// For freopen: if `stream` is our replacement for stdin, puts the C library's own back and returns that.
+FILE* restoreStdin(FILE* stream);
 
 // While on, the kernel is asked before the user's code opens a file or changes anything outside the process.
 void watchEffects(bool on);
-// Turns the files that a replay opened in stand-ins into the real ones.
+// After a replay, points each descriptor that was opened on a substitute file at the real file.
 void reopenRealFiles();
 
 }  // namespace icuda::native

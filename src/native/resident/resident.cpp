@@ -1,4 +1,4 @@
-// Preloaded into one of nvcc's tools, to keep it resident. The tool runs as ever until it is about to read what differs
+// A fork server, preloaded into one of nvcc's tools. The tool runs as usual until it is about to read what differs
 // from one build to the next. There it waits, and for each byte on its standard input a fork of it does the rest.
 //
 //   ICUDA_PAUSE_PATH    it waits before opening the first file whose path starts so,
@@ -35,7 +35,7 @@ void announce(const char* word) {
   for (int stream : streams) dprintf(stream, "%s%s\n", getenv("ICUDA_PAUSE_MARK"), word);
 }
 
-// Taking a process apart takes milliseconds, so a fork reports before that. Registered first, this runs last.
+// A fork reports its status here, since process teardown takes milliseconds. Registered first, this runs last.
 void reportExit(int status, void*) {
   if (!reported) return;
   fflush(nullptr);
@@ -45,7 +45,7 @@ void reportExit(int status, void*) {
 
 __attribute__((constructor)) void start() { on_exit(reportExit, nullptr); }
 
-// Forks would share such a file and its position.
+// Forking is then unsafe: the forks would share the file and its position.
 bool hasFileOpenForWriting() {
   struct stat state;
   for (int file = STDERR_FILENO + 1; file < 64; file++) {

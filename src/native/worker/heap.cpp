@@ -10,8 +10,8 @@
 namespace icuda::native {
 namespace {
 
-// Every free in the process looks here, so there are no locks and a block has few places. One that finds them all
-// taken goes unrecorded, as do the nodes of a long list.
+// A lock-free, set-associative table of blocks, since every free in the process looks here. A block whose bucket is
+// full goes unrecorded, as do the nodes of a long list.
 constexpr size_t buckets = 1024, ways = 4;
 alignas(64) std::atomic<uintptr_t> starts[buckets][ways];
 std::atomic<size_t> sizes[buckets][ways];
@@ -43,7 +43,7 @@ void forget(void* block) {
   }
 }
 
-// The allocator that these stand before. Null while it is being looked up, for dlsym itself may allocate.
+// The real allocator's function. Null while it is being looked up, for dlsym itself may allocate.
 template <class Function>
 Function* next(Function*& known, const char* name) {
   static bool isLooking;
@@ -60,7 +60,7 @@ void* (*nextCalloc)(size_t, size_t);
 void* (*nextRealloc)(void*, size_t);
 void (*nextFree)(void*);
 
-// Before there is a second thread to race for them.
+// Looked up at start-up, before there is a second thread to race for them.
 [[maybe_unused]] const bool areFound =
     next(nextMalloc, "malloc") && next(nextCalloc, "calloc") && next(nextRealloc, "realloc") && next(nextFree, "free");
 

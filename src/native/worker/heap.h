@@ -5,7 +5,7 @@
 
 namespace icuda::native {
 
-// From now on it is this library's own calls that count. `library` is a handle from dlopen.
+// From now on only this library's allocations are recorded. `library` is a handle from dlopen.
 void trackAllocationsBy(void* library);
 
 // The bytes from this address to the end of its block, or SIZE_MAX if it is not known.

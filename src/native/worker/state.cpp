@@ -11,15 +11,15 @@
 #include <set>
 #include <stdexcept>
 
-#include "preload/hooks.h"
 #include "icuda/cell.h"
+#include "preload/hooks.h"
 
 namespace icuda::cell {
 namespace {
 
 using native::Record;
 
-struct Held : Variable {
+struct StoredVariable : Variable {
   long serial;
   std::string type;
 };
@@ -30,22 +30,22 @@ struct Symbol {
 };
 
 struct Names {
-  std::map<std::string, Held> variables;
+  std::map<std::string, StoredVariable> variables;
   std::map<std::string, Symbol> symbols;
 };
 
 Names& names = *new Names;
-// The notebook's own, while a run that is not kept hides them.
-std::optional<Names>& hidden = *new std::optional<Names>;
+// The notebook's names, saved during a run whose declarations will not be kept.
+std::optional<Names>& savedNames = *new std::optional<Names>;
 std::map<long, void*> addresses;
 std::map<std::string, void*> kernels;
-std::vector<native::Root> former;
+std::vector<native::Root> redeclared;
 
 long nextSerial;
-std::vector<Held> made;
+std::vector<StoredVariable> made;
 std::set<std::string> touched;
 
-std::string demangled(const char* mangled) {
+std::string demangledType(const char* mangled) {
   char* text = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
   std::string type = text ? text : "";
   free(text);
@@ -53,14 +53,14 @@ std::string demangled(const char* mangled) {
   return open == std::string::npos ? "{unnamed}" : type.substr(open + 1, close - open);
 }
 
-bool isHidden(const Held& variable) {
-  if (!hidden) return false;
-  auto found = hidden->variables.find(variable.name);
-  return found != hidden->variables.end() && found->second.address == variable.address;
+bool isSaved(const StoredVariable& variable) {
+  if (!savedNames) return false;
+  auto found = savedNames->variables.find(variable.name);
+  return found != savedNames->variables.end() && found->second.address == variable.address;
 }
 
 // The bytes that make up its value, where they can be had without running any code of the user's.
-std::string_view contents(const Held& variable) {
+std::string_view contents(const StoredVariable& variable) {
   auto is = [&](const char* start) { return variable.type.rfind(start, 0) == 0; };
   if (variable.isPlainData) return {static_cast<const char*>(variable.address), variable.size};
   if (is("std::__cxx11::basic_string<char,") && variable.size == sizeof(std::string)) {
@@ -74,7 +74,7 @@ std::string_view contents(const Held& variable) {
   return {};
 }
 
-// Addresses differ from one process to the next, so words that look like one are left out.
+// Hashes a value. Words that look like addresses are left out, since those differ from one process to the next.
 std::string digestOf(std::string_view bytes) {
   constexpr size_t limit = 1 << 16;
   uint64_t digest = bytes.size();
@@ -89,7 +89,7 @@ std::string digestOf(std::string_view bytes) {
   return std::to_string(digest);
 }
 
-const Held& named(const char* name) {
+const StoredVariable& named(const char* name) {
   auto found = names.variables.find(name);
   if (found == names.variables.end()) throw std::logic_error(std::string("icuda has lost the variable ") + name);
   return found->second;
@@ -97,18 +97,18 @@ const Held& named(const char* name) {
 
 void* onDevice(const void* symbol) {
   void* address;
-  // A managed variable may be known by its own address alone.
+  // cudaGetSymbolAddress may fail for a managed variable, whose own address then serves.
   return cudaGetSymbolAddress(&address, symbol) == cudaSuccess ? address : const_cast<void*>(symbol);
 }
 
 }  // namespace
 
 void beginRun(long firstSerial, bool isKept) {
-  if (hidden) {
+  if (savedNames) {
     for (auto variable = made.rbegin(); variable != made.rend(); ++variable) retire(variable->name);
-    names = std::move(*hidden);
+    names = std::move(*savedNames);
   }
-  hidden = isKept ? std::nullopt : std::optional(names);
+  savedNames = isKept ? std::nullopt : std::optional(names);
   nextSerial = firstSerial;
   made.clear();
   touched.clear();
@@ -116,7 +116,7 @@ void beginRun(long firstSerial, bool isKept) {
 
 Record describeRun() {
   std::vector<Record> variables;
-  for (const Held& variable : made) {
+  for (const StoredVariable& variable : made) {
     Record record = Record().add("name", variable.name).add("type", variable.type).add("serial", variable.serial);
     if (variable.isConstantInteger) record.add("constant", std::to_string(variable.bits));
     variables.push_back(record);
@@ -131,7 +131,7 @@ Record describeRun() {
 }
 
 void add(const Variable& variable) {
-  made.push_back({variable, nextSerial++, demangled(variable.mangledType)});
+  made.push_back({variable, nextSerial++, demangledType(variable.mangledType)});
   names.variables.insert_or_assign(variable.name, made.back());
   addresses[made.back().serial] = variable.address;
   touched.insert(variable.name);
@@ -139,8 +139,8 @@ void add(const Variable& variable) {
 
 void retire(const char* name) {
   auto old = names.variables.extract(name);
-  if (old) former.push_back({name, old.mapped().address, old.mapped().size, false});
-  if (old && old.mapped().destroy && !isHidden(old.mapped())) old.mapped().destroy(old.mapped().address);
+  if (old) redeclared.push_back({name, old.mapped().address, old.mapped().size, false});
+  if (old && old.mapped().destroy && !isSaved(old.mapped())) old.mapped().destroy(old.mapped().address);
 }
 
 void* find(const char* name) {
@@ -170,7 +170,7 @@ void* findKernel(const char* fingerprint) { return kernels.at(fingerprint); }
 extern "C" void icuda_variables(const std::vector<std::string>& wanted) {
   using namespace icuda::cell;
   constexpr size_t limit = 1 << 16;
-  for (const auto& [name, variable] : (hidden ? *hidden : names).variables) {
+  for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {
     if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
     std::string_view bytes = variable.isBorrowed ? std::string_view() : contents(variable);
     Record fields = Record().add("name", name).add("type", variable.type).add("size", bytes.size());
@@ -180,8 +180,8 @@ extern "C" void icuda_variables(const std::vector<std::string>& wanted) {
 
 extern "C" void icuda_inventory(const std::vector<std::string>&) {
   using namespace icuda::cell;
-  auto roots = former;
-  for (const auto& [name, variable] : (hidden ? *hidden : names).variables) {
+  auto roots = redeclared;
+  for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {
     // A stream, an event or a library's handle leads to the driver's own list of every allocation.
     bool isHandle =
         variable.type.find("_st*") != std::string::npos || variable.type.find("Context*") != std::string::npos;

@@ -7,7 +7,7 @@
 
 namespace icuda::cell {
 
-// What a run that is not kept declares only hides the notebook's own, until the next run begins.
+// Starts a run. Unless `isKept`, its variables only shadow the notebook's, and are destroyed when the next run begins.
 void beginRun(long firstSerial, bool isKept);
 // The variables that the run made, and a digest of each that it could have changed.
 native::Record describeRun();

@@ -3,7 +3,7 @@
 
 #include "protocol/channel.h"
 
-// Its header is a package apart from the runtime's.
+// Declared here, since cuda_profiler_api.h comes in a separate package that may not be installed.
 extern "C" int cudaProfilerStart();
 
 // Nsight Compute lets the notebook's replay pass, and profiles from here on.

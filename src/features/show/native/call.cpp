@@ -1,4 +1,4 @@
-// Sends a call's arguments to the kernel as a tree, and then does the jobs that it asks for.
+// Implements icuda::show and its kin: sends the arguments to the Jupyter kernel as a tree, then runs the jobs it asks.
 #include <cuda_runtime_api.h>
 
 #include <cstring>
@@ -137,9 +137,9 @@ Answer perform(Words words) {
 }  // namespace icuda::display
 
 void icuda::detail::call(const char* function, const Argument* arguments) {
-  // The kernel follows one call at a time. Recursive, since describing a value can run the user's operator<<.
-  static std::recursive_mutex turn;
-  std::lock_guard lock(turn);
+  // One call at a time. The mutex is recursive, since describing a value can run the user's operator<<.
+  static std::recursive_mutex callMutex;
+  std::lock_guard lock(callMutex);
   native::InternalCalls internal;
 
   // What a failed launch left behind is not worth showing, and the cell's end reports the fault itself.

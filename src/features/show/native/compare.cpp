@@ -1,4 +1,4 @@
-// Measures how two arrays differ. What that means is src/display/verdict.ts's to say.
+// Measures how two arrays differ. ../verdict.ts interprets the result.
 #include <math.h>
 
 #include <cstring>
@@ -11,21 +11,21 @@ namespace {
 
 constexpr size_t examples = 8;
 
-// For one pair of fields. A value is wrong if it is further than absolute + relative × |want| from the wanted one.
-struct Limits {
+// The tolerance for one field. A value is wrong if it is further than absolute + relative × |want| from `want`.
+struct Tolerance {
   double relative, absolute;
-  double epsilon, tiniest;  // of the type in which units in the last place are counted; 0 for integers
+  double epsilon, smallest;  // of the type in which units in the last place are counted; 0 for integers
 
-  double unitAt(double value) const {
+  double ulpAt(double value) const {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     bits &= uint64_t(0x7ff) << 52;
     memcpy(&value, &bits, sizeof bits);
-    return std::max(value * epsilon, tiniest);
+    return std::max(value * epsilon, smallest);
   }
 };
 
-// A position is an element's index times the number of fields, plus the field's.
+// The largest error so far. A position is an element's index times the number of fields, plus the field's.
 struct Largest {
   double error = 0;
   size_t position = 0;
@@ -67,7 +67,7 @@ struct Differences {
   size_t wrongNonFinite = 0;
 
   // Returns the mark of a tile: 0 if the values are the same, 1 if they are close, 2 if `got` is wrong.
-  double add(double got, double want, double remainder, size_t position, const Limits& limits) {
+  double add(double got, double want, double remainder, size_t position, const Tolerance& tolerance) {
     double error = fabs(got == want ? remainder : got - want + remainder);
     if (error == 0 || (isnan(got) && isnan(want))) return 0;
     differing.add(position);
@@ -75,8 +75,8 @@ struct Differences {
     if (finite) {
       absolute.offer({error, position});
       if (want != 0) relative.offer({error / fabs(want), position});
-      if (limits.epsilon > 0) units.offer({error / limits.unitAt(want), position});
-      if (error <= limits.absolute + limits.relative * fabs(want)) return 1;
+      if (tolerance.epsilon > 0) units.offer({error / tolerance.ulpAt(want), position});
+      if (error <= tolerance.absolute + tolerance.relative * fabs(want)) return 1;
     }
     wrong.add(position);
     wrongZeros += got == 0;
@@ -127,8 +127,8 @@ struct Block {
 Answer compare(Words& words) {
   View gotView(words), wantView(words);
   Tiling tiling(words, gotView);
-  std::vector<Limits> limits;
-  while (!words.done()) limits.push_back({words.real(), words.real(), words.real(), words.real()});
+  std::vector<Tolerance> tolerance;
+  while (!words.done()) tolerance.push_back({words.real(), words.real(), words.real(), words.real()});
 
   Differences all;
   std::vector<double> marks(tiling.count());
@@ -139,15 +139,15 @@ Answer compare(Words& words) {
     Differences part;
     for (size_t index = first; index < end; index += blockSize) {
       size_t count = std::min(blockSize, end - index);
-      for (size_t f = 0; f < limits.size(); f++) {
+      for (size_t f = 0; f < tolerance.size(); f++) {
         Block got(chunks[0], f, index, count), want(chunks[1], f, index, count);
         if (got.equals(want, count)) continue;
         tiling.walk(index, count, [&](size_t tile, size_t offset, size_t length) {
           double mark = partMarks[tile - touched.first];
           for (size_t i = offset; i < offset + length; i++) {
             double remainder = got.remainders[i] - want.remainders[i];
-            size_t position = (index + i) * limits.size() + f;
-            mark = std::max(mark, part.add(got.values[i], want.values[i], remainder, position, limits[f]));
+            size_t position = (index + i) * tolerance.size() + f;
+            mark = std::max(mark, part.add(got.values[i], want.values[i], remainder, position, tolerance[f]));
           }
           partMarks[tile - touched.first] = mark;
         });

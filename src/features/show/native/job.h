@@ -1,4 +1,4 @@
-// The work on whole arrays that src/display/jobs.ts can ask for.
+// The jobs on whole arrays that ../jobs.ts can ask for.
 #pragma once
 
 #include <cstdlib>
@@ -18,7 +18,7 @@ class Words {
   bool done() const { return next_ == words_.size(); }
   const std::string& text() { return words_.at(next_++); }
   size_t size() { return strtoull(text().c_str(), nullptr, 0); }
-  // As raw bytes, which no locale can misread.
+  // A double is sent as raw bytes, which no locale can misread.
   double real() { return *reinterpret_cast<const double*>(text().data()); }
 
  private:

@@ -71,7 +71,7 @@ std::string floatText(const void* address) {
   return text;
 }
 
-// JavaScript has no such type, so this one is shortened here.
+// The shortest text that round-trips. It is found here, since JavaScript has no long double.
 std::string longDoubleText(const void* address) {
   long double number = read<long double>(address);
   char text[64];
@@ -126,7 +126,7 @@ Scalar find(std::string_view family, size_t bytes) {
   return {};
 }
 
-// The first character tells text (") from a pointer that leads to none (*).
+// Reads a `const char*`. The result starts with " for a string, or with * for the address of unreadable memory.
 std::string pointedText(const void* value) {
   constexpr size_t limit = 1000;
   std::string text;

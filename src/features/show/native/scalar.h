@@ -10,10 +10,10 @@ namespace icuda::display {
 // Converts `count` values that lie `stride` bytes apart.
 using Load = void (*)(const char* first, size_t stride, size_t count, double* out);
 
-// Null for what is no number.
+// The loader for a scalar type. Null if it is not a number.
 Load loaderOf(std::string_view family, size_t bytes);
 
-// Loads what rounding to double left out. Null for types that lose nothing.
+// A loader for the error of rounding to double. Null for types that lose nothing.
 Load remainderLoaderOf(std::string_view family, size_t bytes);
 
 // Text that holds the value exactly, though not always in its shortest form.

@@ -24,7 +24,7 @@ size_t usableCores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-// Pinned memory takes milliseconds to get, and then copies several times as fast.
+// A staging buffer. Pinned memory takes milliseconds to allocate, and then copies several times as fast.
 class Buffer {
  public:
   Buffer(size_t bytes, bool pinned) {
@@ -40,7 +40,7 @@ class Buffer {
   bool pinned_;
 };
 
-// The most that the chunks of these views need, side by side.
+// The staging bytes needed to hold one chunk of each of these views.
 size_t bufferBytes(const std::vector<const View*>& views, size_t perChunk) {
   size_t total = views[0]->count(), most = 0;
   for (size_t first = 0; first < total; first += perChunk) {
@@ -111,7 +111,7 @@ void scan(const std::vector<const View*>& views,
   cudaGetDevice(&device);
   std::atomic<size_t> next{0};
   std::atomic<bool> failed{false};
-  std::mutex bus;  // Copies would queue anyway, and a thread that waits inside the runtime spins.
+  std::mutex copyMutex;  // Copies would queue anyway, and a thread that waits inside the runtime spins.
   auto work = [&](size_t thread) {
     native::InternalCalls internal;
     if (thread > 0 && perThread > 0) cudaSetDevice(device);
@@ -123,7 +123,7 @@ void scan(const std::vector<const View*>& views,
         const char* source = view->address + view->offsetOf(first);
         chunks.push_back({view, view->onDevice ? room : source, first});
         if (!view->onDevice) continue;
-        std::lock_guard lock(bus);
+        std::lock_guard lock(copyMutex);
         if (!copyToHost(room, source, view->span(first, count), true)) failed = true;
         room += view->span(first, count);
       }
@@ -142,7 +142,7 @@ void scan(const std::vector<const View*>& views,
   if (failed) throw Unreadable();
 }
 
-// After the view come runs of elements, each as its first index and its length.
+// Reads elements as text. The arguments are the view, then runs of elements, each as a first index and a length.
 Answer readElements(Words& words) {
   View view(words);
   std::vector<native::Record> values;

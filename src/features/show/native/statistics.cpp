@@ -13,7 +13,7 @@ using Doubles = double __attribute__((vector_size(32), aligned(8)));
 using Counts = int64_t __attribute__((vector_size(32)));
 constexpr size_t lanes = 4;
 
-// For the ends of a block, and for values whose squares overflow.
+// The scalar path: for the end of a block, and for values whose squares overflow.
 bool measureSlowly(const double* values, size_t count, Moments* moments) {
   for (size_t i = 0; i < count; i++) {
     if (!isfinite(values[i])) return false;

@@ -9,7 +9,7 @@ namespace icuda::display {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// Of finite values.
+// The count, range, mean and variance of finite values.
 struct Moments {
   size_t count = 0;
   size_t zeros = 0;
@@ -21,7 +21,7 @@ struct Moments {
   void merge(const Moments& other);
 };
 
-// False if a value is not finite.
+// Computes the moments. False if a value is not finite.
 bool measure(const double* values, size_t count, Moments* moments);
 
 // Bins are a power of two wide and start at a multiple of it, so they merge exactly whenever the range grows.
@@ -40,7 +40,7 @@ class Histogram {
   void cover(double min, double max, double leastWidth);
   size_t binOf(const Histogram& narrower, size_t bin) const;
 
-  // Neighbouring values often share a bin, and an increment must wait for the one before it.
+  // Each bin has several counters: neighbouring values often share a bin, and increments of one counter serialise.
   static constexpr size_t copies = 4;
   uint64_t counts_[size + 1][copies] = {};
   double width_ = 0;

@@ -60,7 +60,7 @@ struct Totals {
   }
 };
 
-// A tile of a picture is one number, its sum. A tile of a line is these, over its finite values.
+// One tile of a line plot, over its finite values. A tile of a heat map is just a sum.
 struct Envelope {
   double sum = 0, count = 0, min = infinity, max = -infinity;
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned threads = 256, bytesPerThread = 16;
 
-// As PTX, since the worker is built without nvcc. The cache is filled by reading: a memset would leave it dirty, and
+// PTX, since the worker is built without nvcc. The L2 cache is flushed by reading: a memset would leave it dirty, and
 // the timed kernel would pay for writing it back. The store never happens, but keeps the load from being dropped.
 constexpr char kernelText[] = R"(
 .version 6.0
@@ -39,7 +39,7 @@ constexpr char kernelText[] = R"(
 
 #define DRIVER(name) reinterpret_cast<decltype(&name)>(dlsym(driver, #name))
 
-// These go straight to the driver, since internal calls of the runtime turn CUPTI off and on again.
+// Launches those kernels through the driver API, since internal calls of the runtime turn CUPTI off and on again.
 class Kernels {
  public:
   Kernels() {
@@ -79,7 +79,7 @@ bool Conditioner::flushCache() {
     cudaDeviceGetAttribute(&cacheBytes, cudaDevAttrL2CacheSize, device);
     // The CPU device has no cache.
     if (!cacheBytes) return true;
-    // The cache does not always evict its oldest line, so once its size would leave some behind.
+    // Read three times the cache's size, since it does not always evict its oldest line.
     bytes_ = 3 * size_t(cacheBytes);
     if (cudaMalloc(&buffer_, bytes_) != cudaSuccess) return false;
     cudaMemset(buffer_, 0, bytes_);

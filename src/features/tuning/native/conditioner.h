@@ -13,7 +13,7 @@ class Conditioner {
 
   // Empties the L2 cache of the user's data. False if there is no memory left to do that with.
   bool flushCache();
-  // CUPTI sets up a buffer at the first launch after its records were taken, which is too slow to leave to the user's.
+  // Launches an empty kernel, so that the timed one does not pay for CUPTI setting up a buffer after each flush.
   void primeTimer();
   // The median device time of a kernel that does nothing, or 0 without CUPTI.
   double timeEmptyKernel();

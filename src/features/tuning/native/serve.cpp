@@ -1,4 +1,4 @@
-// Runs the timed code as src/tuning/run/meter.ts asks: one job for each reply, until a reply is empty.
+// Runs the timed code of %%timeit and %%tune: one job for each reply from the Jupyter kernel, until a reply is empty.
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
@@ -30,7 +30,7 @@ Record describeHardware() {
     cudaDeviceGetAttribute(&value, attribute, device);
     return value;
   };
-  // Asking for a clock takes the driver a millisecond.
+  // Cached, since querying a clock rate takes the driver a millisecond.
   static const Record known =
       Record()
           .add("capability", 10 * ask(cudaDevAttrComputeCapabilityMajor) + ask(cudaDevAttrComputeCapabilityMinor))
@@ -78,7 +78,7 @@ class Server {
     Clock::time_point start = Clock::now();
     call_(code_, variant_, step);
     double onHost = secondsSince(start);
-    // Not an internal call, so that the watch sees and explains a fault.
+    // Not an internal call, so that libicuda.so sees and reports a fault.
     hasFailed_ |= cudaDeviceSynchronize() != cudaSuccess;
     double wall = secondsSince(start);
     hasFailed_ |= cudaPeekAtLastError() != cudaSuccess;
@@ -91,7 +91,7 @@ class Server {
     return busy;
   }
 
-  // Microseconds to go on for, bytes that may be allocated, and whether to be cold and fresh.
+  // Takes a batch of samples. Arguments: its length in microseconds, the most bytes to allocate, --cold and --fresh.
   bool sample(const Job& job) {
     bool isCold = numberIn(job[3]), isFresh = numberIn(job[4]);
     Clock::time_point start = Clock::now();
@@ -105,7 +105,7 @@ class Server {
     return true;
   }
 
-  // An address, the bytes from row to row, the bytes in a row, and the rows. All ones are a NaN in every float type.
+  // Fills an output with 0xff, a NaN in every float type. Arguments: its address, pitch, row bytes and rows.
   void spoil(const Job& job) {
     native::InternalCalls internal;
     void* address = reinterpret_cast<void*>(numberIn(job[1]));
@@ -133,9 +133,9 @@ class Server {
 void serveThrough(void (*call)(void* code, int variant, int step), void* code) {
   Job choice = native::Message("tuning.begin").ask();
   // With nobody to ask, as when a fault is run again to find its line, the first variant runs once.
-  if (choice.empty()) return Named::take(), call(code, 0, again);
+  if (choice.empty()) return TrackedVariables::take(), call(code, 0, again);
 
-  // An error that an earlier cell or variant left would pass for this one's.
+  // Clear any error left by an earlier cell or variant, which would be taken for this one's.
   cudaGetLastError();
   Server server(call, code, numberIn(choice[0]));
   for (Job job = {"start"}; !job.empty();) job = server.perform(job);

@@ -11,12 +11,12 @@ namespace {
 using native::MemoryKind;
 using native::Region;
 
-// No stray write of a kernel's can reach a copy on the host, so that is used wherever it is quick enough.
+// Snapshots up to this size stay on the host, where a kernel's stray write cannot reach them.
 constexpr size_t mostOnHost = 8 << 20;
-// On the device, such a write has this far to go from a neighbouring allocation.
+// Padding around a snapshot on the device, against stray writes from a neighbouring allocation.
 constexpr size_t margin = 32 << 20;
 
-Named pending;
+TrackedVariables pending;
 
 size_t rounded(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
@@ -26,7 +26,7 @@ bool isAlive(const Region& region) {
   return native::findRegion(region.base, &now) && now.base == region.base && now.bytes == region.bytes;
 }
 
-// The timed code may need room of its own.
+// Whether this leaves half of the free device memory, since the timed code may allocate too.
 bool hasRoomFor(size_t bytes) {
   size_t free, total;
   return cudaMemGetInfo(&free, &total) == cudaSuccess && bytes < free / 2;
@@ -44,13 +44,13 @@ void keepElements(void* container, const void* elements, size_t size, Resize res
 
 void keepSymbolBytes(const void* symbol, size_t size) {
   native::InternalCalls internal;
-  // A managed variable may be known by its own address alone.
+  // cudaGetSymbolAddress may fail for a managed variable, whose own address then serves.
   void* address;
   if (cudaGetSymbolAddress(&address, symbol) != cudaSuccess) address = const_cast<void*>(symbol);
   pending.symbols.push_back({static_cast<char*>(address), size, MemoryKind::symbol, 0, 0});
 }
 
-Named Named::take() { return std::exchange(pending, {}); }
+TrackedVariables TrackedVariables::take() { return std::exchange(pending, {}); }
 
 size_t allocatedBytes() {
   size_t total = 0;
@@ -58,9 +58,9 @@ size_t allocatedBytes() {
   return total;
 }
 
-Snapshot::Snapshot() : named_(Named::take()), regions_(native::allocations()) {
+Snapshot::Snapshot() : tracked_(TrackedVariables::take()), regions_(native::allocations()) {
   native::InternalCalls internal;
-  regions_.insert(regions_.end(), named_.symbols.begin(), named_.symbols.end());
+  regions_.insert(regions_.end(), tracked_.symbols.begin(), tracked_.symbols.end());
   size_t total = 0;
   for (const Region& region : regions_) total += rounded(region.bytes);
 
@@ -97,9 +97,9 @@ bool Snapshot::restore() const {
   }
   cudaDeviceSynchronize();
 
-  for (const auto& [object, bytes, isNumber, resize] : named_.variables) {
+  for (const auto& [object, bytes, isNumber, resize] : tracked_.variables) {
     void* place = resize ? resize(object, bytes.size()) : object;
-    // A constant may lie in memory that cannot be written.
+    // Write only what changed, since a constant may lie in read-only memory.
     if (memcmp(place, bytes.data(), bytes.size()) != 0) memcpy(place, bytes.data(), bytes.size());
   }
   return isWhole;

@@ -1,17 +1,17 @@
-// A copy of the notebook's memory, from which it is put back.
+// A snapshot of the notebook's memory, restored between timed runs.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "protocol/channel.h"
 #include "icuda/tuning.h"
+#include "protocol/channel.h"
 
 namespace icuda::tuning {
 
 // A host variable that the timed code names.
-struct Kept {
+struct HostVariable {
   void* object;
   std::string bytes;
   bool isNumber;
@@ -19,17 +19,17 @@ struct Kept {
   Resize resize;
 };
 
-// What keep() and keepSymbol() have been given since this was last called.
-struct Named {
-  std::vector<Kept> variables;
+// The variables passed to keep() and keepSymbol(). take() returns and clears them.
+struct TrackedVariables {
+  std::vector<HostVariable> variables;
   std::vector<native::Region> symbols;
-  static Named take();
+  static TrackedVariables take();
 };
 
 // The bytes in all allocations.
 size_t allocatedBytes();
 
-// Holds every allocation, and what was named.
+// Holds a copy of every allocation and every tracked variable.
 class Snapshot {
  public:
   Snapshot();
@@ -40,7 +40,7 @@ class Snapshot {
   bool restore() const;
 
  private:
-  Named named_;
+  TrackedVariables tracked_;
   std::vector<native::Region> regions_;
   char* onDevice_ = nullptr;
   std::unique_ptr<char[]> onHost_;

@@ -5,11 +5,6 @@
 
 namespace icuda::cpu {
 
-Sanitizer& Sanitizer::instance() {
-  static Sanitizer& sanitizer = *new Sanitizer;
-  return sanitizer;
-}
-
 // A replayed launch is watched only to learn which bytes it writes, and only while that is cheap.
 bool Sanitizer::launchStarted(const Launch& launch) {
   constexpr double kMostReplaySeconds = 0.5, kMostReplayThreads = 1 << 16;
@@ -27,7 +22,7 @@ bool Sanitizer::launchStarted(const Launch& launch) {
 void Sanitizer::launchFinished() {
   if (replays_) {
     replaySeconds_ += now() - started_;
-    return blamedLocations_.clear();
+    return reportedLocations_.clear();
   }
   for (const auto& finding : findings_)
     if (finding) return finding->report();
@@ -40,14 +35,14 @@ void Sanitizer::blockFinished(const Block& block) { running_.erase(block.number)
 void Sanitizer::barrierCompleted(const Block& block) { timesOf(block).barrier = ++time_; }
 void Sanitizer::released(const Block& block) { releaseTimes_[block.number] = ++time_; }
 
-void Sanitizer::lanesMet(const Warp& warp, LaneMask lanes) {
+void Sanitizer::warpSynced(const Warp& warp, LaneMask lanes) {
   BlockTimes& times = timesOf(*warp.block);
   time_++;
-  for (int lane : EachLane{lanes}) times.meeting[warp.index * kLanes + lane] = time_;
+  for (int lane : EachLane{lanes}) times.warpSync[warp.index * kLanes + lane] = time_;
 }
 
 void Sanitizer::barrierMisused(const Finding& finding, const Instruction* at) {
-  if (!findings_[barrier] && blamedLocations_.insert(at->location * kSeverities + barrier).second)
+  if (!findings_[barrier] && reportedLocations_.insert(at->location * kSeverities + barrier).second)
     findings_[barrier] = finding;
 }
 
@@ -67,16 +62,16 @@ bool Sanitizer::ordered(const PastAccess& earlier, const PastAccess& later, cons
   if (earlier.block == later.block) {
     if (earlier.thread == later.thread || earlier.time < times.barrier) return true;
     bool sameWarp = earlier.thread / kLanes == later.thread / kLanes;
-    if (sameWarp && earlier.time < std::min(times.meeting[earlier.thread], times.meeting[later.thread])) return true;
+    if (sameWarp && earlier.time < std::min(times.warpSync[earlier.thread], times.warpSync[later.thread])) return true;
   }
   if (times.acquire <= earlier.time) return false;
   auto release = releaseTimes_.find(earlier.block);
   return release != releaseTimes_.end() && release->second > earlier.time;
 }
 
-// Null if the launch has such a finding already, or if an earlier launch was blamed on this line.
-Finding* Sanitizer::note(Severity severity, const char* cause, const Access& access) {
-  if (findings_[severity] || !blamedLocations_.insert(access.in->location * kSeverities + severity).second)
+// Starts a finding. Null if the launch has one of this severity, or an earlier launch reported this line.
+Finding* Sanitizer::newFinding(Severity severity, const char* cause, const Access& access) {
+  if (findings_[severity] || !reportedLocations_.insert(access.in->location * kSeverities + severity).second)
     return nullptr;
   const Target& target = access.target;
   bool shared = target.space == Space::shared;
@@ -86,12 +81,12 @@ Finding* Sanitizer::note(Severity severity, const char* cause, const Access& acc
                       shared ? target.address - target.region.begin : target.address, access.bytes);
 }
 
-// Padding makes partly written values normal, and libraries move whole tiles of which they use only a part.
+// Reports a read only if no byte was written, since structs have padding. Libraries' shared tiles are exempt.
 void Sanitizer::checkWritten(const Access& access) {
   const Target& target = access.target;
   if (target.space == Space::shared && AccessMode{access.in->mode}.inLibrary()) return;
   if (!target.region.shadow->anyWritten(target.address - target.region.begin, access.bytes))
-    note(uninitialised, "uninitialized-read", access);
+    newFinding(uninitialised, "uninitialized-read", access);
 }
 
 void Sanitizer::checkRaces(const Access& access) {
@@ -111,7 +106,7 @@ void Sanitizer::checkRaces(const Access& access) {
     for (const PastAccess* earlier : {&history.write, &history.reads[0], &history.reads[1]}) {
       if (!(earlier->bytes & current.bytes) || !conflict(earlier->role, current.role)) continue;
       if (ordered(*earlier, current, times)) continue;
-      if (Finding* finding = note(race, "race", access)) {
+      if (Finding* finding = newFinding(race, "race", access)) {
         native::Record other;
         other.add("kind", nameOf(kindOf(earlier->role))).add("locations", std::vector{double(earlier->location)});
         other.add("block", coordinates(earlier->block, warp.launch->grid));

@@ -23,19 +23,19 @@ enum class AtomicRole : u8 {
 
 class Sanitizer {
  public:
-  static Sanitizer& instance();
+  static Sanitizer& instance() { return neverDestroyed<Sanitizer>(); }
 
   // False if the launch is to run unwatched.
   bool launchStarted(const Launch& launch);
   // Reports the launch's most telling finding: a missing barrier also makes reads look uninitialised.
   void launchFinished();
-  // A line that was blamed while the state was replayed must be blamed again in the cell that is checked.
-  void cellEnded() { blamedLocations_.clear(); }
+  // Forgets the lines reported so far: one found during the replay must be reported again in the checked cell.
+  void cellEnded() { reportedLocations_.clear(); }
 
   void blockStarted(const Block& block);
   void blockFinished(const Block& block);
   void barrierCompleted(const Block& block);
-  void lanesMet(const Warp& warp, LaneMask lanes);
+  void warpSynced(const Warp& warp, LaneMask lanes);
   void released(const Block& block);
   void barrierMisused(const Finding& finding, const Instruction* at);
 
@@ -49,7 +49,7 @@ class Sanitizer {
 
   struct BlockTimes {
     u32 barrier = 0, acquire = 0;
-    std::array<u32, 1024> meeting{};  // by thread
+    std::array<u32, 1024> warpSync{};  // by thread
   };
   struct Access {
     const Instruction* in;
@@ -66,7 +66,7 @@ class Sanitizer {
   bool ordered(const PastAccess& earlier, const PastAccess& later, const BlockTimes& times) const;
   void checkWritten(const Access& access);
   void checkRaces(const Access& access);
-  Finding* note(Severity severity, const char* cause, const Access& access);
+  Finding* newFinding(Severity severity, const char* cause, const Access& access);
 
   bool replays_ = false;
   double started_ = 0, replaySeconds_ = 0;
@@ -74,7 +74,7 @@ class Sanitizer {
   std::unordered_map<u64, BlockTimes> running_;
   std::unordered_map<u32, u32> releaseTimes_;  // by block
   std::optional<Finding> findings_[kSeverities];
-  std::set<u32> blamedLocations_;
+  std::set<u32> reportedLocations_;
 };
 
 }  // namespace icuda::cpu

@@ -38,11 +38,6 @@ int variableIndex(const Launch& launch, const Region& region) {
 
 }  // namespace
 
-Tracer& Tracer::instance() {
-  static Tracer& tracer = *new Tracer;
-  return tracer;
-}
-
 bool Tracer::launchStarted(const Launch& launch) {
   if (native::InternalCalls::active()) return false;
   std::vector<std::string> reply = native::Message("cpu.launching", describe(launch)).ask();

@@ -1,4 +1,4 @@
-// Counts by source line, and records which thread of one block touched what. See src/cpu/trace.ts.
+// Counts by source line, and records which thread of one block touched what. See src/features/access/trace.ts.
 #pragma once
 
 #include <map>
@@ -11,14 +11,14 @@ namespace icuda::cpu {
 
 class Tracer {
  public:
-  static Tracer& instance();
+  static Tracer& instance() { return neverDestroyed<Tracer>(); }
 
   // False if the launch is not wanted.
   bool launchStarted(const Launch& launch);
   // Sends the trace, and returns the sum of its lines' counts.
   Counts launchFinished();
 
-  // A large grid is sampled. The other blocks run at full speed.
+  // Whether this block is traced. A large grid is sampled, and its other blocks run at full speed.
   bool observes(u64 block) const { return block == followed_ || block * kScatter <= threshold_; }
   // Held while such a block runs.
   std::mutex mutex;

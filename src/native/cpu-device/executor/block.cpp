@@ -81,16 +81,16 @@ void Block::start(u64 blockNumber) {
   u32 fullWarps = threadsAlive / kLanes, rest = threadsAlive % kLanes;
   WarpMask full = (u64{1} << fullWarps) - 1;
   gangs.alone = gangs.parked = gangs.count = 0;
-  gangs.turnsLeft = Warp::kTimeSlice;
+  gangs.loopBudget = Warp::kTimeSlice;
   for (int i : EachLane{full}) gangs.warps[i]->start(kAllLanes);
   if (worker_->observed)
-    gangs.dismiss(full, entry);
+    gangs.detach(full, entry);
   else if (full)
     gangs.add(entry, full);
   if (rest) {
     Warp& last = *gangs.warps[fullWarps];
     last.start((1u << rest) - 1);
-    gangs.dismiss(1u << fullWarps, entry);
+    gangs.detach(1u << fullWarps, entry);
     last.paths[0].lanes = last.alive;
   }
   for (int id : EachLane{barriersInUse}) barriers[id] = {};
@@ -127,9 +127,9 @@ void Block::threadsExited(int count) {
   for (int id : EachLane{barriersInUse}) completeIfFull(id);
 }
 
-// Gives the parked warps paths, by which they can be found and blamed.
+// Gives each parked warp a path of its own, so that a finding can name it.
 void Block::unpark() {
-  if (gangs.parked) gangs.dismiss(std::exchange(gangs.parked, 0), barriers[0].first + 1, Path::atBarrier);
+  if (gangs.parked) gangs.detach(std::exchange(gangs.parked, 0), barriers[0].first + 1, Path::atBarrier);
 }
 
 int Block::threadsAt(const Instruction* next) const {
@@ -190,11 +190,11 @@ void Block::reportStuck(Warp& warp, const Path& stuck) {
   // Where some lanes wait for their warp and the others for the block, the former are the mistake.
   const Path* path = &stuck;
   for (int p = 0; p < warp.pathCount; p++)
-    if (warp.paths[p].state == Path::atMeeting) path = &warp.paths[p];
+    if (warp.paths[p].state == Path::atWarpSync) path = &warp.paths[p];
   warp.activate(*path);
   int lane = firstLane(path->lanes);
   Finding finding("divergent-barrier", cudaErrorLaunchFailure, path->next - 1, warp, lane);
-  if (path->state == Path::atMeeting) {
+  if (path->state == Path::atWarpSync) {
     LaneMask awaited = warp.awaited[lane] & warp.alive;
     throw finding.with("arrived", countLanes(awaited & path->lanes)).with("expected", countLanes(awaited));
   }

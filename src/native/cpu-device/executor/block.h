@@ -18,7 +18,7 @@ class Block {
     u32 votes = 0;
     const Instruction* first = nullptr;
     bool mixed = false;  // threads came through different __syncthreads()
-    // Of the last completion.
+    // The counts when it last completed.
     u32 finalArrived = 0, finalVotes = 0;
   };
   static constexpr int kBarriers = 16;
@@ -30,7 +30,7 @@ class Block {
   Barrier barriers[kBarriers];
   std::vector<Region> sharedVariables;  // by id; the dynamic one is 0
 
-  // Once for each launch; the object then serves block after block.
+  // Called once for each launch. The object is then reused for block after block.
   void configure(const Launch& launch, Worker& worker);
   void start(u64 blockNumber);
   Status run();

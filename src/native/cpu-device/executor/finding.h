@@ -1,11 +1,11 @@
-// Something that a kernel did wrong. src/cpu/findings.ts reads it.
+// Something that a kernel did wrong. src/device/cpu/findings.ts reads it.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "protocol/channel.h"
 #include "instruction.h"
+#include "protocol/channel.h"
 
 namespace icuda::cpu {
 

@@ -10,8 +10,8 @@ bool Gangs::run(const Function& kernel) {
   const GangHandler* handlers = kernel.gangHandlers.data();
   const Instruction* first = kernel.setup;
   while (count) {
-    if (turnsLeft <= 0) {
-      turnsLeft = Warp::kTimeSlice;
+    if (loopBudget <= 0) {
+      loopBudget = Warp::kTimeSlice;
       return false;
     }
     int earliest = 0;
@@ -36,7 +36,7 @@ const Instruction* eachWarp(const Instruction* in, Gangs& gangs) {
 }
 
 const Instruction* disband(const Instruction* in, Gangs& gangs) {
-  gangs.dismiss(gangs.active, in);
+  gangs.detach(gangs.active, in);
   return kSuspended;
 }
 

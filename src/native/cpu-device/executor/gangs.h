@@ -12,7 +12,7 @@ namespace icuda::cpu {
 // A bit for each warp of a block.
 using WarpMask = u32;
 
-// Evenly spaced, so that finding a warp's takes no load, which some processors would make all later loads wait for.
+// The warps' registers, evenly spaced. Finding one's takes no load, which on some processors would stall later loads.
 struct RegisterFiles {
   char* first;
   u32 stride;
@@ -30,7 +30,7 @@ struct Gangs {
   // The running gang.
   WarpMask active;
   const Instruction* limit;
-  int turnsLeft;
+  int loopBudget;
 
   WarpMask alone;   // these have paths of their own
   WarpMask parked;  // these wait at the __syncthreads() that Block::barriers[0] names
@@ -46,7 +46,7 @@ struct Gangs {
     ready[count++] = {next, members};
   }
 
-  void dismiss(WarpMask members, const Instruction* next, Path::State state = Path::ready) {
+  void detach(WarpMask members, const Instruction* next, Path::State state = Path::ready) {
     for (int i : EachLane{members}) {
       Warp& warp = *warps[i];
       warp.paths[0] = {next, &warp.root, kAllLanes, state, 0};
@@ -56,11 +56,11 @@ struct Gangs {
     alone |= members;
   }
 
-  // Runs until no gang is ready, which it returns, or until the time slice is spent.
+  // Runs until no gang is ready (returns true), or until the time slice is spent (returns false).
   bool run(const Function& kernel);
 };
 
-// Serves for any handler that cannot suspend a warp whose lanes are all active.
+// A gang handler that runs each warp in turn. It suits any handler that cannot suspend a fully active warp.
 const Instruction* eachWarp(const Instruction* in, Gangs& gangs);
 
 }  // namespace icuda::cpu

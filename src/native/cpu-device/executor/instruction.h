@@ -1,4 +1,4 @@
-// The lowered code that src/cpu/optimize/encode.ts writes. One instruction acts on the 32 lanes of a warp.
+// The lowered code that src/device/cpu/optimize/encode.ts writes. One instruction acts on the 32 lanes of a warp.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ using Handler = const Instruction* (*)(const Instruction*, Warp&);
 // The same for several warps at once. See gangs.h.
 using GangHandler = const Instruction* (*)(const Instruction*, Gangs&);
 
-// Leaves the instruction to each warp alone.
+// A gang handler that breaks the gang up, so that each warp runs the instruction alone.
 const Instruction* disband(const Instruction* in, Gangs& gangs);
 
 struct Handlers {

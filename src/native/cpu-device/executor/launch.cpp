@@ -43,16 +43,14 @@ class GridRun {
   }
 
  private:
-  struct Share {
+  struct BlockRange {
     u64 next = 0, end = 0, size = 1, finished = 0;
   };
 
   void work(int number) {
     Worker& worker = workerNumber(number);
     worker.counts = {};
-
     worker.sanitizer = sanitizer_;
-
     if (u64 generation = memory::generation(); generation != worker.memoryGeneration) {
       worker.forgetRegions();
       worker.memoryGeneration = generation;
@@ -76,20 +74,20 @@ class GridRun {
 
   // A worker normally holds one block. While all that it holds wait for others it takes on more, up to what a GPU
   // would have resident.
-  void runBlocks(Worker& worker, bool leads) {
+  void runBlocks(Worker& worker, bool isMainThread) {
     size_t mostResident =
         limits::kMultiprocessors *
         std::min<u32>(limits::kBlocksPerMultiprocessor, limits::kThreadsPerMultiprocessor / launch_.threadsPerBlock());
     auto& blocks = worker.blocks;
     size_t resident = 0, configured = 0;
-    Share share;
+    BlockRange range;
     for (int idleRounds = 0;;) {
       bool wantsMore = resident == 0 || (idleRounds >= kIdleRoundsBeforeMore && resident < mostResident);
-      if (wantsMore && (share.next < share.end || claim(share, leads))) {
+      if (wantsMore && (range.next < range.end || claim(range, isMainThread))) {
         if (resident == blocks.size()) blocks.push_back(std::make_unique<Block>());
         if (resident == configured) blocks[configured++]->configure(launch_, worker);
-        observe(worker, share.next);
-        blocks[resident++]->start(share.next++);
+        observe(worker, range.next);
+        blocks[resident++]->start(range.next++);
         idleRounds = 0;
       }
       if (resident == 0) return;
@@ -100,16 +98,16 @@ class GridRun {
         idle &= status == Block::Status::waitingForOthers;
         if (status == Block::Status::finished) {
           std::swap(blocks[i], blocks[--resident]);
-          share.finished++;
+          range.finished++;
           continue;
         }
         if (stopped_) return;
-        if (leads) lead();
+        if (isMainThread) supervise();
         i++;
       }
       idleRounds = idle ? idleRounds + 1 : 0;
-      // A block that waits must not sit on the ones after it.
-      if (idle) share.size = 1;
+      // While a block waits, claim no more than one at a time, so that other workers can run the rest.
+      if (idle) range.size = 1;
       if (idle && helped_) sched_yield();
     }
   }
@@ -126,21 +124,21 @@ class GridRun {
     return block.run();
   }
 
-  // Shares grow, to keep the counter quiet, and shrink towards the end, to keep every core busy.
-  bool claim(Share& share, bool leads) {
-    finished_.fetch_add(std::exchange(share.finished, 0), std::memory_order_relaxed);
+  // Claims the next blocks. Ranges grow, to limit contention, and shrink towards the end, to keep every core busy.
+  bool claim(BlockRange& range, bool isMainThread) {
+    finished_.fetch_add(std::exchange(range.finished, 0), std::memory_order_relaxed);
     u64 taken = next_.load(std::memory_order_relaxed);
     if (stopped_ || taken >= total_) return false;
-    if (leads && taken > 0) lead();
-    u64 size = std::clamp<u64>((total_ - taken) / (8 * Pool::cores()), 1, share.size);
-    share.size = std::min<u64>(share.size * 2, kLargestShare);
-    share.next = std::min(total_, next_.fetch_add(size, std::memory_order_relaxed));
-    share.end = std::min(total_, share.next + size);
-    return share.next < share.end;
+    if (isMainThread && taken > 0) supervise();
+    u64 size = std::clamp<u64>((total_ - taken) / (8 * Pool::cores()), 1, range.size);
+    range.size = std::min<u64>(range.size * 2, kLargestRange);
+    range.next = std::min(total_, next_.fetch_add(size, std::memory_order_relaxed));
+    range.end = std::min(total_, range.next + size);
+    return range.next < range.end;
   }
 
-  // The launching thread's duties, between its own blocks.
-  void lead() {
+  // Run by the launching thread between its blocks: wakes the pool for a long launch, and reports progress.
+  void supervise() {
     double time = now();
     if (!helped_ && time - started_ > kSoloSeconds && next_ < total_ && !sanitizer_) {
       helped_ = true;
@@ -162,7 +160,7 @@ class GridRun {
     native::Message("cpu.progress", fields.add("seconds", time - started_).add("ended", ended)).send();
   }
 
-  static constexpr u64 kLargestShare = 32;
+  static constexpr u64 kLargestRange = 32;
   static constexpr int kIdleRoundsBeforeMore = 4;
 
   const Launch& launch_;

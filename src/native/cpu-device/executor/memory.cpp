@@ -50,11 +50,7 @@ struct Table {
   }
 };
 
-// Never destroyed: static destructors of the user's still free device memory.
-Table& table() {
-  static Table& instance = *new Table;
-  return instance;
-}
+Table& table() { return neverDestroyed<Table>(); }
 
 u64 roundUp(u64 bytes) { return (bytes + limits::kAlignment - 1) & ~(limits::kAlignment - 1); }
 
@@ -77,7 +73,7 @@ u64 chooseAddress(Table& t, u64 bytes) {
 
 char* obtainStorage(u64 bytes, bool hostCanTouch) {
   if (bytes < kMappedBytes) {
-    // The slack keeps a small overrun out of the next allocation, where it would pass the check. That before the
+    // The slack keeps a small overrun out of the next allocation, where it would pass the check. Slack before the
     // block makes free() refuse it, as it does on a GPU.
     size_t slack = hostCanTouch ? limits::kAlignment : 0, padded = slack + bytes + slack;
     void* storage = nullptr;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "instruction.h"
+#include "never-destroyed.h"
 
 namespace icuda::cpu {
 
@@ -43,7 +44,7 @@ std::optional<Region> allocate(u64 bytes, MemoryKind kind);
 // Makes the host's own memory visible to kernels.
 void adopt(void* pointer, u64 bytes);
 void release(const Region& region);
-// Touches no page of a large region.
+// Zeroes a region, without touching the pages of a large one.
 void zero(const Region& region);
 // Frees what cudaDeviceReset frees.
 void releaseAll();
@@ -54,7 +55,7 @@ std::optional<Region> nearest(u64 address);
 // True also for freed and never allocated addresses.
 bool inDeviceRange(const void* pointer);
 
-// Changes whenever a region goes, so that copies of regions can be dropped.
+// A counter that changes whenever a region is freed, so that cached regions can be dropped.
 u64 generation();
 
 // malloc and free in a kernel. Other threads may hold a copy of a freed region, so its bytes stay until `sweepHeap`.

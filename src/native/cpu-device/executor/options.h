@@ -4,7 +4,7 @@
 
 namespace icuda::cpu {
 
-// What CpuDevice.environment asked of this process.
+// The checks that the environment variables turn on in this process.
 struct Options {
   bool sanitize = getenv("ICUDA_CPU_SANITIZE") != nullptr;
   bool trace = getenv("ICUDA_CPU_TRACE") != nullptr;

@@ -17,10 +17,7 @@ namespace {
 using native::Message;
 using native::Record;
 
-std::map<std::string, Handlers>& handlersByName() {
-  static auto& handlers = *new std::map<std::string, Handlers>;
-  return handlers;
-}
+auto& handlersByName() { return neverDestroyed<std::map<std::string, Handlers>>(); }
 
 std::mutex programMutex;
 
@@ -29,7 +26,7 @@ std::set<u64>& functionPointers() {
   return pointers;
 }
 
-// Takes the parts of a reply in the order in which src/cpu/module.ts gives them.
+// Takes the parts of a reply in the order in which src/device/cpu/module.ts gives them.
 class Reply {
  public:
   explicit Reply(std::vector<std::string> parts) : parts_(std::move(parts)) {}

@@ -20,7 +20,7 @@ void Warp::growLocal(u32 bytes) {
   if (local.size() < needed) local.resize(needed);
 }
 
-// Also sets the limit: the place of the runner-up, if it is in the same call.
+// Picks the path to run next. Also sets `limit` to where the next ready path in the same call waits.
 bool Warp::takeNextPath(Path& path) {
   auto precedes = [](const Path& a, const Path& b) {
     if (a.frame->depth != b.frame->depth) return a.frame->depth > b.frame->depth;
@@ -56,7 +56,7 @@ void Warp::run() {
     if (next != kSuspended) suspend(next, Path::ready);
   }
 
-  // Paths that stood back have now let all the others run. It is the other warps' turn.
+  // Paths that were deferred have now let the others run, so they become ready, and the warp yields.
   runnable = false;
   for (int i = 0; i < pathCount; i++) {
     if (paths[i].state == Path::deferred && pause != Pause::outOfTime) {

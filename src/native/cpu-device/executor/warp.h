@@ -33,7 +33,7 @@ struct Frame {
 };
 
 struct Path {
-  enum State : u8 { ready, deferred, atBarrier, atMeeting };
+  enum State : u8 { ready, deferred, atBarrier, atWarpSync };
   const Instruction* next;
   Frame* frame;
   LaneMask lanes;
@@ -46,7 +46,7 @@ inline const Instruction* const kSuspended = reinterpret_cast<const Instruction*
 
 struct alignas(64) Warp {
   enum class Pause : u8 { none, outOfTime, polling };
-  static constexpr int kTimeSlice = 4096;  // in turns of a loop
+  static constexpr int kTimeSlice = 4096;  // in loop iterations
 
   // The running path.
   char* registers;
@@ -60,19 +60,19 @@ struct alignas(64) Warp {
   Worker* worker;
   Block* block;
   LaneMask alive;
-  int turnsLeft;
+  int loopBudget;
   int pathCount;
 
-  // A loop that polls the same addresses turn after turn is waiting for another thread.
+  // Detects spin-waits: a loop that polls the same addresses on every iteration is waiting for another thread.
   u64 polled, polledBefore;
 
   const Launch* launch;
-  u32 index;         // within the block
-  LaneMask meeting;  // the lanes that wait in a warp-level operation
+  u32 index;            // within the block
+  LaneMask inWarpSync;  // the lanes that wait in a warp-level operation
   Path paths[kLanes];
   alignas(64) u32 threadIndex[3][kLanes];
 
-  // What each lane brought to a warp-level operation, and whom it waits for.
+  // Each lane's operand in a warp-level operation, and the lanes that it waits for.
   alignas(64) u64 offered[kLanes];
   LaneMask awaited[kLanes];
   LaneMask met;
@@ -88,15 +88,15 @@ struct alignas(64) Warp {
     return reinterpret_cast<T*>(base + operand);
   }
 
-  // Lanes take turns in local memory, 16 bytes each, so that it can grow and no access is split.
+  // Local memory interleaves the lanes, 16 bytes each, so that it can grow and no access is split.
   static u32 localOffset(int lane, u32 address) { return (address / 16 * kLanes + lane) * 16 + address % 16; }
   void growLocal(u32 bytes);
 
-  // It has no path yet.
+  // Resets the warp for a new block. It has no path yet.
   void start(LaneMask lanes) {
     alive = lanes;
-    meeting = pathCount = 0;
-    turnsLeft = kTimeSlice;
+    inWarpSync = pathCount = 0;
+    loopBudget = kTimeSlice;
     polled = polledBefore = 0;
     activate({nullptr, &root, lanes});
   }
@@ -130,7 +130,7 @@ struct alignas(64) Warp {
   void notePoll(u64 address) { polled += address | 1; }
 
   // Completes each warp-level operation whose lanes have all arrived. See operations/collective.cpp.
-  void concludeMeetings();
+  void completeWarpSyncs();
 
  private:
   bool takeNextPath(Path& path);

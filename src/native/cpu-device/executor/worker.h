@@ -16,7 +16,7 @@ class Tracer;
 struct alignas(64) Worker {
   static constexpr int kPatterns = 256;
 
-  // Takes a result on its way into some lanes of a register.
+  // Holds a result before it is blended into the active lanes of a register.
   u64 scratch[kLanes];
   Counts counts;
   bool observed = false;  // the running block takes no shortcuts, so that every access is seen

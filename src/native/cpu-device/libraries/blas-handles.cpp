@@ -8,14 +8,11 @@
 namespace icuda::cpu::blas {
 namespace {
 
-std::set<Handle*>& handles() {
-  static auto& instance = *new std::set<Handle*>;
-  return instance;
-}
+auto& handles() { return neverDestroyed<std::set<Handle*>>(); }
 
 template <class T>
 Status setting(Handle* handle, T Handle::* field, const T* from, T* to) {
-  if (!known(handle)) return kNotInitialized;
+  if (!isValid(handle)) return kNotInitialized;
   if (!from && !to) return kInvalidValue;
   if (from)
     handle->*field = *from;
@@ -38,12 +35,12 @@ Status copyMatrix(s64 rows, s64 columns, s64 size, const void* from, s64 fromLea
 
 }  // namespace
 
-Handle* known(Handle* handle) {
+bool isValid(Handle* handle) {
   std::lock_guard lock(device().mutex);
-  return handles().count(handle) ? handle : nullptr;
+  return handles().count(handle);
 }
 
-Status illegal(const char* name, const char* argument) {
+Status badArgument(const char* name, const char* argument) {
   fprintf(stderr, "%s did nothing: %s has an illegal value\n", name, argument);
   return kInvalidValue;
 }
@@ -63,10 +60,10 @@ ICUDA_API Status cublasDestroy_v2(Handle* handle) {
 }
 
 ICUDA_API Status cublasGetVersion_v2(Handle*, int* version) {
-  return answer(version, CUDART_VERSION * 10) ? kInvalidValue : kSuccess;
+  return storeTo(version, CUDART_VERSION * 10) ? kInvalidValue : kSuccess;
 }
 ICUDA_API Status cublasSetWorkspace_v2(Handle* handle, void*, size_t) {
-  return known(handle) ? kSuccess : kNotInitialized;
+  return isValid(handle) ? kSuccess : kNotInitialized;
 }
 
 // clang-format off

@@ -104,7 +104,7 @@ Status gemm(const Product& p) {
   using Sum = std::conditional_t<sizeof(In) == 8, double, float>;
   if (const char* argument = badShape(p.m, p.n, p.k, p.transposesA ? p.k : p.m, p.a.leading, p.transposesB ? p.n : p.k,
                                       p.b.leading, p.c.leading))
-    return illegal(p.name, argument);
+    return badArgument(p.name, argument);
   Scalar alpha(p.handle, static_cast<const Factor*>(p.alpha)), beta(p.handle, static_cast<const Factor*>(p.beta));
   return run(p.name, p.handle, [=](LibraryCall& call) {
     for (int i = 0; i < p.count; i++) {
@@ -135,7 +135,7 @@ template <class T>
 Status geam(const char* name, Handle* handle, int transposesA, int transposesB, int m, int n, const T* alpha,
             const T* a, int lda, const T* beta, const T* b, int ldb, T* c, int ldc) {
   if (const char* argument = badShape(m, n, 0, transposesA ? n : m, lda, transposesB ? n : m, ldb, ldc))
-    return illegal(name, argument);
+    return badArgument(name, argument);
   Scalar<T> ofA(handle, alpha), ofB(handle, beta);
   return run(name, handle, [=](LibraryCall& call) {
     // A matrix whose factor is 0 need not exist.

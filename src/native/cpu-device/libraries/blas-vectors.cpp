@@ -29,11 +29,11 @@ Status scale(const char* name, Handle* handle, int n, const T* alpha, T* x, int 
   });
 }
 
-// The host waits for a result that goes to its own memory.
+// Runs a reduction. The call blocks if the result goes to host memory.
 template <class Result, class Compute>
 Status reduce(const char* name, Handle* handle, Result* result, Compute compute) {
-  if (!known(handle)) return kNotInitialized;
-  if (!result) return illegal(name, "result");
+  if (!isValid(handle)) return kNotInitialized;
+  if (!result) return badArgument(name, "result");
   bool onDevice = handle->scalarsOnDevice;
   if (!onDevice && isCapturing(handle->stream)) return kExecutionFailed;
   Status status = run(name, handle, [=](LibraryCall& call) {
@@ -65,7 +65,7 @@ Status sumMagnitudes(const char* name, Handle* handle, int n, const T* x, int in
   });
 }
 
-// The first such place, counted from 1.
+// amax and amin: the first index of the extreme magnitude, counted from 1.
 template <class T>
 Status findExtreme(const char* name, Handle* handle, int n, const T* x, int incx, int* result, T sign) {
   return reduce(name, handle, result, [=, n = incx > 0 ? n : 0](LibraryCall& call) {
@@ -84,7 +84,7 @@ const char* badShape(int m, int n, int lda, int incx, int incy) {
 template <class T>
 Status gemv(const char* name, Handle* handle, int transposed, int m, int n, const T* alpha, const T* a, int lda,
             const T* x, int incx, const T* beta, T* y, int incy) {
-  if (const char* argument = badShape(m, n, lda, incx, incy)) return illegal(name, argument);
+  if (const char* argument = badShape(m, n, lda, incx, incy)) return badArgument(name, argument);
   if (!m || !n) return kSuccess;
   Scalar<T> ofProduct(handle, alpha), ofOld(handle, beta);
   return run(name, handle, [=, rows = transposed ? n : m, columns = transposed ? m : n](LibraryCall& call) {
@@ -102,7 +102,7 @@ Status gemv(const char* name, Handle* handle, int transposed, int m, int n, cons
 template <class T>
 Status ger(const char* name, Handle* handle, int m, int n, const T* alpha, const T* x, int incx, const T* y, int incy,
            T* a, int lda) {
-  if (const char* argument = badShape(m, n, lda, incx, incy)) return illegal(name, argument);
+  if (const char* argument = badShape(m, n, lda, incx, incy)) return badArgument(name, argument);
   return run(name, handle, [=, factor = Scalar<T>(handle, alpha)](LibraryCall& call) {
     Matrix<T> matrix(call, "A", a, m, n, lda, false, true);
     Vector<T> column(call, "x", x, m, incx), row(call, "y", y, n, incy);

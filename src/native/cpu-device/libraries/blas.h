@@ -22,15 +22,15 @@ struct Handle {
   int mathMode = 0;
 };
 
-// Null unless cublasCreate made it.
-Handle* known(Handle* handle);
+// Whether cublasCreate made this handle.
+bool isValid(Handle* handle);
 
-// Says which argument is wrong, as cuBLAS does, since few programs look at the status.
-Status illegal(const char* name, const char* argument);
+// Prints which argument is wrong, as cuBLAS does, since few programs look at the status.
+Status badArgument(const char* name, const char* argument);
 
 template <class Work>
 Status run(const char* name, Handle* handle, Work work) {
-  if (!known(handle)) return kNotInitialized;
+  if (!isValid(handle)) return kNotInitialized;
   return submitLibraryCall(name, handle->stream, work) ? kExecutionFailed : kSuccess;
 }
 
@@ -39,7 +39,7 @@ template <class T>
 class Scalar {
  public:
   Scalar(Handle* handle, const T* pointer)
-      : pointer_(pointer), onDevice_(!known(handle) || handle->scalarsOnDevice), value_(onDevice_ ? T{} : *pointer) {}
+      : pointer_(pointer), onDevice_(!isValid(handle) || handle->scalarsOnDevice), value_(onDevice_ ? T{} : *pointer) {}
   T in(LibraryCall& call) const { return onDevice_ ? *call.use("alpha or beta", pointer_, 1) : value_; }
 
  private:

@@ -1,4 +1,4 @@
-// Stands for a library function until another file defines it. See ../../libraries.ts.
+// A weak stub for each library function that no other file defines. See src/device/cpu/libraries.ts.
 #pragma once
 
 extern "C" void icuda_missing_function(const char* name);

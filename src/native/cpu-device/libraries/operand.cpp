@@ -28,7 +28,7 @@ cudaError_t submitLibraryCall(const char* name, cudaStream_t stream, std::functi
       double started = now();
       try {
         work(running);
-        activity::did(name, running.bytes, now() - started);
+        activity::recordCall(name, running.bytes, now() - started);
       } catch (LibraryCall::Rejected) {
         device().pendingFault = cudaErrorIllegalAddress;
       }

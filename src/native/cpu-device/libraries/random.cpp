@@ -38,10 +38,7 @@ struct Generator {
   std::shared_ptr<Sequences> sequences;
 };
 
-std::map<void*, std::unique_ptr<Generator>>& generators() {
-  static auto& instance = *new std::map<void*, std::unique_ptr<Generator>>;
-  return instance;
-}
+auto& generators() { return neverDestroyed<std::map<void*, std::unique_ptr<Generator>>>(); }
 
 Status create(void** handle, int type, bool onHost) {
   std::lock_guard lock(device().mutex);
@@ -77,7 +74,7 @@ Status generate(const char* name, void* handle, T* output, size_t count, size_t 
   });
 }
 
-// Above 0, and up to 1.
+// A uniform number in (0, 1].
 template <class T>
 T uniform(Xorwow& state) {
   if constexpr (sizeof(T) == 4) return state.next() * 0x1p-32f + 0x1p-33f;

@@ -21,7 +21,7 @@ struct Xorwow {
 
   u32 next() { return (bits = step(bits))[4] + (counter += kCounterStep); }
 
-  // Goes 2^power * times numbers on.
+  // Skips ahead by 2^power * times numbers.
   void skip(int power, u64 times) {
     if (power < 32) counter += u32(times << power) * kCounterStep;
     for (; times; times >>= 1, power++)
@@ -46,7 +46,7 @@ struct Xorwow {
     return sum;
   }
 
-  // By 2^0 to 2^67.
+  // The matrices that skip ahead by 2^0 to 2^67.
   static const std::vector<Jump>& jumps() {
     static const auto table = [] {
       std::vector<Jump> all(68);

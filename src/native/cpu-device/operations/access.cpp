@@ -31,7 +31,8 @@ using InRegister = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
 constexpr int kFirstValue = 2;  // among a store's inputs
 
-// In one piece, since another thread may be polling these bytes: CUB keeps a flag and its value in one vector.
+// Copies with one load and one store, since another thread may be polling these bytes: CUB keeps a flag
+// and its value in one vector.
 void copyAtOnce(void* to, const void* from, u32 bytes) {
   using Vector = u64 __attribute__((vector_size(16)));
   auto copy = [&](auto sample) {
@@ -49,7 +50,7 @@ void copyAtOnce(void* to, const void* from, u32 bytes) {
 }
 
 template <class T>
-[[gnu::noinline]] const Instruction* loadCarefully(const Instruction* in, Warp& warp) {
+[[gnu::noinline]] const Instruction* loadByLane(const Instruction* in, Warp& warp) {
   AccessMode mode{in->mode};
   u32 elements = mode.elements(), bytes = elements * sizeof(T);
   Request request(in, warp, bytes, AccessKind::read);
@@ -66,7 +67,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] const Instruction* storeCarefully(const Instruction* in, Warp& warp) {
+[[gnu::noinline]] const Instruction* storeByLane(const Instruction* in, Warp& warp) {
   u32 elements = AccessMode{in->mode}.elements(), bytes = elements * sizeof(T);
   Request request(in, warp, bytes, AccessKind::write);
   Sanitizer* sanitizer = warp.worker->sanitizer;
@@ -133,7 +134,7 @@ template <class T>
 template <class T, class Index, AccessKind kind>
 const Instruction* transfer(const Instruction* in, Warp& warp) {
   auto [pattern, origin] = matchPattern<Index>(in, warp, sizeof(T), kind);
-  if (!pattern) return kind == AccessKind::read ? loadCarefully<T>(in, warp) : storeCarefully<T>(in, warp);
+  if (!pattern) return kind == AccessKind::read ? loadByLane<T>(in, warp) : storeByLane<T>(in, warp);
   if (kind == AccessKind::read)
     gather<T>(output<InRegister<T>>(in, warp), origin, *pattern, pattern->groups);
   else
@@ -153,7 +154,7 @@ const Instruction* gangTransfer(const Instruction* in, Gangs& gangs) {
     Repeats<Index> repeats;
     auto [pattern, origin] = matchPattern<Index>(in, leader, sizeof(T), kind, &repeats);
     if (!pattern) {
-      kind == AccessKind::read ? loadCarefully<T>(in, leader) : storeCarefully<T>(in, leader);
+      kind == AccessKind::read ? loadByLane<T>(in, leader) : storeByLane<T>(in, leader);
       rest &= rest - 1;
       continue;
     }
@@ -194,7 +195,7 @@ template <class T>
 const Instruction* loadVector(const Instruction* in, Warp& warp) {
   u32 elements = AccessMode{in->mode}.elements();
   auto [pattern, origin] = matchAnyForm(in, warp, elements * sizeof(T), AccessKind::read);
-  if (!pattern) return loadCarefully<T>(in, warp);
+  if (!pattern) return loadByLane<T>(in, warp);
   for (u32 i = 0; i < elements; i++, origin += sizeof(T)) {
     InRegister<T>* result = output<InRegister<T>>(in, warp, i);
     for (int lane : EachLane{warp.active}) result[lane] = at<T>(origin, pattern->offsets[lane]);
@@ -206,7 +207,7 @@ template <class T>
 const Instruction* storeVector(const Instruction* in, Warp& warp) {
   u32 elements = AccessMode{in->mode}.elements();
   auto [pattern, origin] = matchAnyForm(in, warp, elements * sizeof(T), AccessKind::write);
-  if (!pattern) return storeCarefully<T>(in, warp);
+  if (!pattern) return storeByLane<T>(in, warp);
   for (u32 i = 0; i < elements; i++, origin += sizeof(T)) {
     const InRegister<T>* values = input<InRegister<T>>(in, warp, kFirstValue + i);
     for (int lane : EachLane{warp.active}) at<T>(origin, pattern->offsets[lane]) = values[lane];
@@ -226,7 +227,7 @@ const Instruction* accessLocal(const Instruction* in, Warp& warp) {
     places[lane] = Warp::localOffset(lane, u32(address));
     return ((address >> 32) | (address & (bytes - 1)) | (end - bytes - address) >> 63) != 0;
   });
-  if (bad & warp.active) return stores ? storeCarefully<T>(in, warp) : loadCarefully<T>(in, warp);
+  if (bad & warp.active) return stores ? storeByLane<T>(in, warp) : loadByLane<T>(in, warp);
   char* origin = warp.local.data();
   for (u32 i = 0; i < elements; i++, origin += sizeof(T)) {
     auto* values = warp.at<InRegister<T>>(in, stores ? in->in[kFirstValue + i] : in->out[i]);
@@ -245,7 +246,7 @@ const Instruction* accessLocal(const Instruction* in, Warp& warp) {
   {"load.pointer." #bits, scalar<u##bits, u64, AccessKind::read>()}, {"store.pointer." #bits, scalar<u##bits, u64, AccessKind::write>()}, \
   {"load.indexed." #bits, scalar<u##bits, u32, AccessKind::read>()}, {"store.indexed." #bits, scalar<u##bits, u32, AccessKind::write>()}, \
   {"load.vector." #bits, loadVector<u##bits>, eachWarp}, {"store.vector." #bits, storeVector<u##bits>, eachWarp}, \
-  {"load.strong." #bits, loadCarefully<u##bits>}, {"store.strong." #bits, storeCarefully<u##bits>}, \
+  {"load.strong." #bits, loadByLane<u##bits>}, {"store.strong." #bits, storeByLane<u##bits>}, \
   {"load.local." #bits, accessLocal<u##bits, false>, eachWarp}, {"store.local." #bits, accessLocal<u##bits, true>, eachWarp}
 // clang-format on
 

@@ -1,5 +1,5 @@
-// Warp-level operations. Each is a `meet`, at which every lane offers a value and waits for the lanes that it names,
-// followed by one operation that reads the offers. Lanes may meet from different places in the code.
+// Shuffles, votes and warp reductions. Each is a `meet`, at which every lane offers a value and waits for its mask's
+// lanes, then one operation that reads the offers. Lanes may meet from different places in the code.
 #include "../checks/sanitizer.h"
 #include "lanes.h"
 
@@ -27,14 +27,14 @@ const Instruction* meet(const Instruction* in, Warp& warp) {
       needed |= warp.awaited[lane] = members[lane] | 1u << lane;
     }
     if (needed & warp.alive & ~active) {
-      warp.meeting |= active;
-      warp.suspend(in + 1, Path::atMeeting);
-      warp.concludeMeetings();
+      warp.inWarpSync |= active;
+      warp.suspend(in + 1, Path::atWarpSync);
+      warp.completeWarpSyncs();
       return kSuspended;
     }
   }
   warp.met = active;
-  if (warp.worker->sanitizer) warp.worker->sanitizer->lanesMet(warp, active);
+  if (warp.worker->sanitizer) warp.worker->sanitizer->warpSynced(warp, active);
   return in[1].run(in + 1, warp);
 }
 
@@ -105,14 +105,7 @@ const Instruction* reduce(const Instruction* in, Warp& warp) {
   });
 }
 
-// clang-format off
-template <class T> T least(T a, T b) { return a < b ? a : b; }
-template <class T> T greatest(T a, T b) { return a < b ? b : a; }
 u32 sum(u32 a, u32 b) { return a + b; }
-u32 both(u32 a, u32 b) { return a & b; }
-u32 either(u32 a, u32 b) { return a | b; }
-u32 parity(u32 a, u32 b) { return a ^ b; }
-// clang-format on
 
 const Operations registered(
     {
@@ -127,38 +120,38 @@ const Operations registered(
         {"match.32", match<false>},
         {"match.64", match<true>},
         {"reduce.add", reduce<u32, sum>},
-        {"reduce.and", reduce<u32, both>},
-        {"reduce.or", reduce<u32, either>},
-        {"reduce.xor", reduce<u32, parity>},
-        {"reduce.min.s32", reduce<s32, least>},
-        {"reduce.min.u32", reduce<u32, least>},
-        {"reduce.max.s32", reduce<s32, greatest>},
-        {"reduce.max.u32", reduce<u32, greatest>},
+        {"reduce.and", reduce<u32, bitAnd>},
+        {"reduce.or", reduce<u32, bitOr>},
+        {"reduce.xor", reduce<u32, bitXor>},
+        {"reduce.min.s32", reduce<s32, minimum>},
+        {"reduce.min.u32", reduce<u32, minimum>},
+        {"reduce.max.s32", reduce<s32, maximum>},
+        {"reduce.max.u32", reduce<u32, maximum>},
     },
     eachWarp);
 
 }  // namespace collective
 }  // namespace
 
-void Warp::concludeMeetings() {
+void Warp::completeWarpSyncs() {
   met = 0;
-  for (int lane : EachLane{meeting}) {
+  for (int lane : EachLane{inWarpSync}) {
     LaneMask group = awaited[lane] & alive;
-    if (met >> lane & 1 || group & ~meeting) continue;
+    if (met >> lane & 1 || group & ~inWarpSync) continue;
     bool agreed = true;
     for (int other : EachLane{group}) agreed &= (awaited[other] & alive) == group;
     if (agreed) met |= group;
   }
   if (!met) return;
-  meeting &= ~met;
-  if (worker->sanitizer) worker->sanitizer->lanesMet(*this, met);
+  inWarpSync &= ~met;
+  if (worker->sanitizer) worker->sanitizer->warpSynced(*this, met);
 
   // Every lane reads the offers now, before any can go on and make its next one.
   Path released[kLanes];
   int releasedCount = 0;
   for (int i = pathCount - 1; i >= 0; i--) {
     Path& path = paths[i];
-    if (path.state != Path::atMeeting || !(path.lanes & met)) continue;
+    if (path.state != Path::atWarpSync || !(path.lanes & met)) continue;
     Path& part = released[releasedCount++] = {path.next, path.frame, path.lanes & met, Path::ready, 0};
     activate(part);
     part.next = part.next->run(part.next, *this);

@@ -15,14 +15,14 @@ namespace control {
 enum BranchMode : u32 { kNegated = 1, kUncounted = 2 };
 enum BarrierMode : u32 { kAligned = 1, kWaits = 2, kVotes = 4 };
 
-// Every cycle in the code has a backward jump, so this is the one place where a warp must give way.
-[[gnu::noinline]] const Instruction* giveWay(const Instruction* target, Warp& warp) {
+// Every cycle in the code has a backward jump, so this is the one place where a warp must yield.
+[[gnu::noinline]] const Instruction* maybeYield(const Instruction* target, Warp& warp) {
   bool repeats = warp.polled && warp.polled == warp.polledBefore;
   if (warp.polled) warp.polledBefore = std::exchange(warp.polled, 0);
   if (repeats) return warp.suspend(target, Path::deferred);
-  if (warp.turnsLeft > 0) return target;
+  if (warp.loopBudget > 0) return target;
 
-  warp.turnsLeft = Warp::kTimeSlice;
+  warp.loopBudget = Warp::kTimeSlice;
   if (std::exchange(warp.polledBefore, 0)) return warp.suspend(target, Path::deferred);
   warp.pause = Warp::Pause::outOfTime;
   return warp.suspend(target, Path::ready);
@@ -31,7 +31,7 @@ enum BarrierMode : u32 { kAligned = 1, kWaits = 2, kVotes = 4 };
 const Instruction* jump(const Instruction* in, Warp& warp) {
   const Instruction* target = in + in->immediate;
   if (in->immediate > 0) return target;
-  return --warp.turnsLeft <= 0 || warp.polled ? giveWay(target, warp) : target;
+  return --warp.loopBudget <= 0 || warp.polled ? maybeYield(target, warp) : target;
 }
 
 [[gnu::noinline]] const Instruction* diverge(const Instruction* in, Warp& warp, LaneMask taken) {
@@ -60,7 +60,7 @@ const Instruction* branch(const Instruction* in, Warp& warp) {
 
 const Instruction* gangJump(const Instruction* in, Gangs& gangs) {
   const Instruction* target = in + in->immediate;
-  if (in->immediate > 0 || --gangs.turnsLeft > 0) return target;
+  if (in->immediate > 0 || --gangs.loopBudget > 0) return target;
   gangs.add(target, gangs.active);
   return kSuspended;
 }
@@ -78,7 +78,7 @@ const Instruction* gangBranch(const Instruction* in, Gangs& gangs) {
   }
   Counts& counts = gangs.warps[0]->worker->counts;
   if (!(in->mode & kUncounted)) counts.branches += countLanes(taken | passed);
-  gangs.dismiss(gangs.active & ~(taken | passed), in);
+  gangs.detach(gangs.active & ~(taken | passed), in);
 
   bool backward = in->immediate <= 0;
   if (taken && passed) {
@@ -103,7 +103,7 @@ const Instruction* exitThreads(const Instruction*, Warp& warp) {
   LaneMask lanes = warp.active;
   for (Frame* frame = warp.frame; frame->caller; frame = frame->caller) leave(warp, frame, lanes);
   warp.alive &= ~lanes;
-  if (warp.meeting) warp.concludeMeetings();
+  if (warp.inWarpSync) warp.completeWarpSyncs();
   warp.block->threadsExited(countLanes(lanes));
   return kSuspended;
 }
@@ -153,9 +153,9 @@ const Instruction* call(const Instruction* in, Warp& warp) {
     enter(in, warp, *callee, lanes);
     rest &= ~lanes;
   }
-  // Recursion alone can take long too.
-  if (--warp.turnsLeft <= 0) {
-    warp.turnsLeft = Warp::kTimeSlice;
+  // Calls count against the time slice too, since recursion can run long without a loop.
+  if (--warp.loopBudget <= 0) {
+    warp.loopBudget = Warp::kTimeSlice;
     warp.pause = Warp::Pause::outOfTime;
   }
   return kSuspended;

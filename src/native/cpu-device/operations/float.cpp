@@ -44,7 +44,6 @@ template <class T> bool equal(T a, T b) { return a == b; }
 template <class T> bool differs(T a, T b) { return (a < b) | (a > b); }
 template <class T> bool unordered(T a, T b) { return (a != a) | (b != b); }
 template <class To, class From> To convert(From a) { return To(a); }
-float narrow(double a) { return float(a); }
 float exp2(float a) { return canonical(std::exp2(a)); }
 float log2(float a) { return canonical(std::log2(a)); }
 float sine(float a) { return canonical(std::sin(a)); }
@@ -82,7 +81,7 @@ float multiplyAddFlushing(float a, float b, float c) {
   return flushIfTiny(result, std::fabs(result) == 0x1p-126f ? std::fma(a + a, b, c + c) : result + result);
 }
 
-// For the 16-bit formats. The product is exact as a double, and the error of the sum can be had exactly too.
+// FMA rounded to odd, for the 16-bit formats. The product is exact as a double, and so is the error of the sum.
 float multiplyAddToOdd(float a, float b, float c) {
   double product = double(a) * b, sum = product + c;
   double fromC = sum - product, error = (product - (sum - fromC)) + (c - fromC);
@@ -161,7 +160,7 @@ const Operations registered(
         INTEGER_CONVERSIONS(u32),
         INTEGER_CONVERSIONS(s64),
         INTEGER_CONVERSIONS(u64),
-        {"f32.from.f64", lanewise<narrow>},
+        {"f32.from.f64", lanewise<convert<float, double>>},
         {"f64.from.f32", lanewise<convert<double, float>>},
         {"odd.from.f64", lanewise<toOddFloat>},
         {"f32.from.f16", lanewise<fromHalf>},

@@ -27,11 +27,6 @@ template <class T> T multiply(T a, T b) { return a * b; }
 template <class T> T multiplyAdd(T a, T b, T c) { return a * b + c; }
 template <class T, class Wide> Wide multiplyWide(T a, T b) { return Wide{a} * b; }
 template <class T, class Wide> T multiplyHigh(T a, T b) { return Wide{a} * b >> kBits<T>; }
-template <class T> T minimum(T a, T b) { return a < b ? a : b; }
-template <class T> T maximum(T a, T b) { return a < b ? b : a; }
-template <class T> T bitAnd(T a, T b) { return a & b; }
-template <class T> T bitOr(T a, T b) { return a | b; }
-template <class T> T bitXor(T a, T b) { return a ^ b; }
 template <class T> bool less(T a, T b) { return a < b; }
 template <class T> bool equal(T a, T b) { return a == b; }
 template <class T> u32 population(T a) { return __builtin_popcountll(a); }
@@ -56,7 +51,7 @@ T shiftRight(T a, u32 by) {
     return (a >> T{by & (kBits<T> - 1)}) & (by < kBits<T> ? ~T{0} : 0);
 }
 
-// By less than the width, which the lowering has seen to.
+// Shifts by less than the width, as the lowering guarantees.
 template <class T>
 T quickShiftLeft(T a, u32 by) {
   return a << by;

@@ -14,6 +14,15 @@
 
 namespace icuda::cpu {
 
+// clang-format off
+// Integer operations that both lane-wise instructions and warp reductions use.
+template <class T> T minimum(T a, T b) { return a < b ? a : b; }
+template <class T> T maximum(T a, T b) { return a < b ? b : a; }
+template <class T> T bitAnd(T a, T b) { return a & b; }
+template <class T> T bitOr(T a, T b) { return a | b; }
+template <class T> T bitXor(T a, T b) { return a ^ b; }
+// clang-format on
+
 // Copies the given lanes only.
 void blend(u32* to, const u32* from, LaneMask lanes);
 void blend(u64* to, const u64* from, LaneMask lanes);
@@ -123,7 +132,7 @@ const Instruction* gangwise(const Instruction* in, Gangs& gangs) {
   return in + 1;
 }
 
-// For the operations that most kernels are made of. Each takes twice as long to compile as a `lanewise` one.
+// Handlers for both a warp and a gang, for the commonest operations. Each takes twice as long to compile as `lanewise`.
 template <auto function>
 constexpr Handlers frequent{lanewise<function>, gangwise<function>};
 

@@ -1,4 +1,4 @@
-// The quick way to check and count a request: by its pattern. It only ever accepts; a Request finds the fault.
+// The fast path for checking and counting a memory request, by its pattern. It never rejects: a Request finds faults.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace icuda::cpu {
 
 struct Patterned {
-  const Pattern* pattern;  // null if the request must take the careful way
+  const Pattern* pattern;  // null if the request must be checked lane by lane
   char* origin;            // the first active lane's bytes
 };
 
@@ -64,7 +64,7 @@ template <class Index>
 #endif
 }
 
-// How far another warp's request may lie from one that was accepted, and be as sound and cost the same.
+// The bounds within which another warp may repeat an accepted request, and be as valid and cost the same.
 template <class Index>
 struct Repeats {
   Space space;

@@ -31,7 +31,7 @@ struct Target {
 void locate(const Instruction* in, Warp& warp, int lane, Space space, u64 address, u32 bytes, AccessKind kind,
             Target& target);
 
-// The careful way, lane by lane, for whatever has no pattern or is being observed.
+// The slow path, lane by lane, for a request that has no pattern or is being sanitized or traced.
 struct Request {
   union {
     Target targets[kLanes];  // left unset for inactive lanes

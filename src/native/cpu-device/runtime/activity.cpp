@@ -22,10 +22,7 @@ struct Row {
   Counts counts;
 };
 
-std::vector<Row>& rows() {
-  static auto& instance = *new std::vector<Row>;
-  return instance;
-}
+auto& rows() { return neverDestroyed<std::vector<Row>>(); }
 
 Row& addCall(const char* name, double seconds) {
   auto row = std::find_if(rows().begin(), rows().end(), [&](const Row& other) { return !strcmp(other.name, name); });
@@ -62,7 +59,7 @@ void launched(const Launch& launch, const Counts& counts, int blocksPerMultiproc
   row.counts += counts;
 }
 
-void did(const char* what, u64 bytes, double seconds) {
+void recordCall(const char* what, u64 bytes, double seconds) {
   if (!native::InternalCalls::active()) addCall(what, seconds).bytes += bytes;
 }
 

@@ -1,4 +1,4 @@
-// What the device did in the current cell, a row for each kernel and each kind of transfer. See src/cpu/facts.ts.
+// What the device did in the current cell, a row for each kernel and each kind of transfer.
 #pragma once
 
 #include "../executor/launch.h"
@@ -7,6 +7,6 @@ namespace icuda::cpu::activity {
 
 void launched(const Launch& launch, const Counts& counts, int blocksPerMultiprocessor, double seconds);
 // `what` is a kind of copy, a memset, or a library call. It must outlive the cell.
-void did(const char* what, u64 bytes, double seconds);
+void recordCall(const char* what, u64 bytes, double seconds);
 
 }  // namespace icuda::cpu::activity

@@ -61,7 +61,7 @@ ICUDA_API cudaError_t cudaMalloc(void** pointer, size_t bytes) {
 }
 
 ICUDA_API cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
-  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) return remember(cudaErrorInvalidValue);
+  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) return setLastError(cudaErrorInvalidValue);
   return allocateNow(pointer, bytes, MemoryKind::managed);
 }
 
@@ -72,13 +72,13 @@ ICUDA_API cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
 ICUDA_API cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return cudaHostAlloc(pointer, bytes, 0); }
 
 ICUDA_API cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-  if (!pitch) return remember(cudaErrorInvalidValue);
+  if (!pitch) return setLastError(cudaErrorInvalidValue);
   *pitch = product(width / limits::kAlignment + (width % limits::kAlignment != 0), limits::kAlignment);
   return cudaMalloc(pointer, product(*pitch, height));
 }
 
 ICUDA_API cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
-  if (!pitched) return remember(cudaErrorInvalidValue);
+  if (!pitched) return setLastError(cudaErrorInvalidValue);
   *pitched = {nullptr, 0, extent.width, extent.height};
   return cudaMallocPitch(&pitched->ptr, &pitched->pitch, extent.width, product(extent.height, extent.depth));
 }
@@ -105,12 +105,12 @@ ICUDA_API cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 
 // Every pool is the device's one memory, which is given back as soon as it is freed.
 ICUDA_API cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {
-  return answer(pool, reinterpret_cast<cudaMemPool_t>(&device()));
+  return storeTo(pool, reinterpret_cast<cudaMemPool_t>(&device()));
 }
 ICUDA_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int) { return cudaDeviceGetDefaultMemPool(pool, 0); }
 ICUDA_API cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   if (!properties || properties->location.type != cudaMemLocationTypeDevice)
-    return remember(unsupported("pools of host memory"));
+    return setLastError(unsupported("pools of host memory"));
   return cudaDeviceGetDefaultMemPool(pool, 0);
 }
 ICUDA_API cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return cudaSuccess; }
@@ -140,7 +140,7 @@ ICUDA_API cudaError_t cudaHostUnregister(void* pointer) {
 ICUDA_API cudaError_t cudaHostGetDevicePointer(void** onDevice, void* onHost, unsigned) {
   return call([&] {
     auto region = memory::find(onHost);
-    return region && region->hostCanTouch() ? answer(onDevice, onHost) : cudaErrorInvalidValue;
+    return region && region->hostCanTouch() ? storeTo(onDevice, onHost) : cudaErrorInvalidValue;
   });
 }
 
@@ -155,7 +155,7 @@ ICUDA_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes
     found.device = region ? 0 : cudaInvalidDeviceId;
     if (region) found.devicePointer = const_cast<void*>(pointer);
     if (found.type != cudaMemoryTypeDevice) found.hostPointer = const_cast<void*>(pointer);
-    return answer(attributes, found);
+    return storeTo(attributes, found);
   });
 }
 

@@ -20,10 +20,7 @@ struct Array {
 };
 
 // An array's handle is the address of its memory.
-std::map<cudaArray_const_t, Array>& arrays() {
-  static auto& instance = *new std::map<cudaArray_const_t, Array>;
-  return instance;
-}
+auto& arrays() { return neverDestroyed<std::map<cudaArray_const_t, Array>>(); }
 
 const Array* findArray(cudaArray_const_t handle) {
   auto entry = arrays().find(handle);
@@ -223,11 +220,11 @@ ICUDA_API cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
 ICUDA_API cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t handle) { return cudaDestroyTextureObject(handle); }
 
 ICUDA_API cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t handle) {
-  return withObject(handle, [&](auto& object) { return answer(resource, object->resource); });
+  return withObject(handle, [&](auto& object) { return storeTo(resource, object->resource); });
 }
 
 ICUDA_API cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t handle) {
-  return withObject(handle, [&](auto& object) { return answer(sampling, object->sampling); });
+  return withObject(handle, [&](auto& object) { return storeTo(sampling, object->sampling); });
 }
 
 }  // namespace icuda::cpu

@@ -22,21 +22,21 @@ struct DeviceState {
   unsigned flags = 0;
 };
 
-DeviceState& device();
+inline DeviceState& device() { return neverDestroyed<DeviceState>(); }
 
 // Keeps an error for cudaGetLastError.
-cudaError_t remember(cudaError_t error);
+cudaError_t setLastError(cudaError_t error);
 
 template <class Body>
 cudaError_t call(Body body) {
   std::lock_guard lock(device().mutex);
-  return remember(device().stickyFault ? device().stickyFault : cudaError_t(body()));
+  return setLastError(device().stickyFault ? device().stickyFault : cudaError_t(body()));
 }
 
-// For calls that only hand back a value.
+// Writes a call's result through its output pointer, which may be null.
 template <class T, class Value>
-cudaError_t answer(T* place, Value value) {
-  if (!place) return remember(cudaErrorInvalidValue);
+cudaError_t storeTo(T* place, Value value) {
+  if (!place) return setLastError(cudaErrorInvalidValue);
   *place = value;
   return cudaSuccess;
 }
@@ -47,11 +47,9 @@ using Work = std::function<void()>;
 cudaError_t submit(cudaStream_t stream, Work work);
 // The host waits for the device: what kernels printed appears, and so does a fault.
 cudaError_t synchronize();
-// Does work on the default stream and waits for it.
-cudaError_t submitAndWait(Work work);
 
 bool isCapturing(cudaStream_t stream);
-// For a call that is not allowed while any stream captures: spoils those captures, and is then an error.
+// For a call that is not allowed while any stream captures: invalidates those captures, and returns an error.
 cudaError_t forbidDuringCapture();
 
 // Fails the cell, naming what the CPU device cannot do.

@@ -45,7 +45,7 @@ void transfer(const char* what, cudaExtent extent, EachRow eachRow) {
   double started = now();
   for (size_t slice = 0; slice < extent.depth; slice++)
     for (size_t row = 0; row < extent.height; row++) eachRow(row, slice);
-  activity::did(what, extent.width * extent.height * extent.depth, now() - started);
+  activity::recordCall(what, extent.width * extent.height * extent.depth, now() - started);
 }
 
 // Memory is found again when the work is done: a graph may outlive what it was captured with.
@@ -79,10 +79,6 @@ void fillRows(Side side, int value, cudaExtent extent) {
       memset(region.at(target), value, extent.width);
     if (region.shadow) region.shadow->markWritten(target - region.begin, extent.width);
   });
-}
-
-cudaError_t submitOn(OptionalStream stream, Work work) {
-  return stream ? submit(*stream, std::move(work)) : submitAndWait(std::move(work));
 }
 
 cudaError_t fill(Side side, int value, cudaExtent extent, OptionalStream stream) {
@@ -122,7 +118,8 @@ cudaError_t copy(Side to, Side from, cudaExtent extent, cudaMemcpyKind kind, Opt
     bool toDevice = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
     bool fromDevice = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
     if (!locateSide(to, extent, toDevice) || !locateSide(from, extent, fromDevice)) return cudaErrorInvalidValue;
-    return submitOn(stream, [=] { copyRows(to, from, extent); });
+    cudaError_t error = submit(stream.value_or(nullptr), [=] { copyRows(to, from, extent); });
+    return error || stream ? error : synchronize();
   });
 }
 
@@ -136,13 +133,13 @@ ICUDA_API cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, 
 }
 
 ICUDA_API cudaError_t cudaMemcpyPeer(void* to, int toDevice, const void* from, int fromDevice, size_t bytes) {
-  if (toDevice || fromDevice) return remember(cudaErrorInvalidDevice);
+  if (toDevice || fromDevice) return setLastError(cudaErrorInvalidDevice);
   return copyLinear(to, from, bytes, cudaMemcpyDeviceToDevice, {});
 }
 
 ICUDA_API cudaError_t cudaMemcpyPeerAsync(void* to, int toDevice, const void* from, int fromDevice, size_t bytes,
                                           cudaStream_t stream) {
-  if (toDevice || fromDevice) return remember(cudaErrorInvalidDevice);
+  if (toDevice || fromDevice) return setLastError(cudaErrorInvalidDevice);
   return copyLinear(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
 }
 

@@ -1,4 +1,4 @@
-// The one device: its properties, limits and life.
+// Device management: the one device's properties, attributes, limits and reset.
 #include <cstdio>
 #include <cstring>
 
@@ -90,24 +90,24 @@ size_t* limitOf(cudaLimit limit) {
   return limit == cudaLimitPrintfFifoSize ? &device().printfLimit : nullptr;
 }
 
-cudaError_t checkDevice(int number) { return number == 0 ? cudaSuccess : remember(cudaErrorInvalidDevice); }
+cudaError_t checkDevice(int number) { return number == 0 ? cudaSuccess : setLastError(cudaErrorInvalidDevice); }
 
 }  // namespace
 
-ICUDA_API cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
-ICUDA_API cudaError_t cudaGetDevice(int* number) { return answer(number, 0); }
+ICUDA_API cudaError_t cudaGetDeviceCount(int* count) { return storeTo(count, 1); }
+ICUDA_API cudaError_t cudaGetDevice(int* number) { return storeTo(number, 0); }
 ICUDA_API cudaError_t cudaSetDevice(int number) { return checkDevice(number); }
 ICUDA_API cudaError_t cudaInitDevice(int number, unsigned, unsigned) { return checkDevice(number); }
-ICUDA_API cudaError_t cudaChooseDevice(int* number, const cudaDeviceProp*) { return answer(number, 0); }
-ICUDA_API cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-ICUDA_API cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-ICUDA_API cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, device().flags | cudaDeviceMapHost); }
-ICUDA_API cudaError_t cudaSetDeviceFlags(unsigned flags) { return answer(&device().flags, flags); }
+ICUDA_API cudaError_t cudaChooseDevice(int* number, const cudaDeviceProp*) { return storeTo(number, 0); }
+ICUDA_API cudaError_t cudaDriverGetVersion(int* version) { return storeTo(version, CUDART_VERSION); }
+ICUDA_API cudaError_t cudaRuntimeGetVersion(int* version) { return storeTo(version, CUDART_VERSION); }
+ICUDA_API cudaError_t cudaGetDeviceFlags(unsigned* flags) { return storeTo(flags, device().flags | cudaDeviceMapHost); }
+ICUDA_API cudaError_t cudaSetDeviceFlags(unsigned flags) { return storeTo(&device().flags, flags); }
 
 // Hints that have nothing to act on.
 ICUDA_API cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
 ICUDA_API cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* config) {
-  return answer(config, cudaFuncCachePreferNone);
+  return storeTo(config, cudaFuncCachePreferNone);
 }
 ICUDA_API cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
 ICUDA_API cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
@@ -115,27 +115,27 @@ ICUDA_API cudaError_t cudaProfilerStart() { return cudaSuccess; }
 ICUDA_API cudaError_t cudaProfilerStop() { return cudaSuccess; }
 
 ICUDA_API cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
-  return answer(config, cudaSharedMemBankSizeFourByte);
+  return storeTo(config, cudaSharedMemBankSizeFourByte);
 }
 
 ICUDA_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int number) {
-  return number ? checkDevice(number) : answer(result, properties());
+  return number ? checkDevice(number) : storeTo(result, properties());
 }
 
 ICUDA_API cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int number) {
   static const cudaDeviceProp known = properties();
-  if (attribute <= 0 || attribute >= cudaDevAttrMax) return remember(cudaErrorInvalidValue);
-  return number ? checkDevice(number) : answer(value, attributeOf(known, attribute));
+  if (attribute <= 0 || attribute >= cudaDevAttrMax) return setLastError(cudaErrorInvalidValue);
+  return number ? checkDevice(number) : storeTo(value, attributeOf(known, attribute));
 }
 
 ICUDA_API cudaError_t cudaDeviceCanAccessPeer(int* can, int number, int peer) {
-  return number || peer ? checkDevice(number | peer) : answer(can, 0);
+  return number || peer ? checkDevice(number | peer) : storeTo(can, 0);
 }
 
-ICUDA_API cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return remember(cudaErrorInvalidDevice); }
+ICUDA_API cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return setLastError(cudaErrorInvalidDevice); }
 
 ICUDA_API cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int number) {
-  if (!text || length <= 0) return remember(cudaErrorInvalidValue);
+  if (!text || length <= 0) return setLastError(cudaErrorInvalidValue);
   snprintf(text, length, "0000:00:00.0");
   return checkDevice(number);
 }
@@ -147,14 +147,14 @@ ICUDA_API cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest
 }
 
 ICUDA_API cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return call([&] { return limitOf(limit) ? answer(value, *limitOf(limit)) : cudaErrorUnsupportedLimit; });
+  return call([&] { return limitOf(limit) ? storeTo(value, *limitOf(limit)) : cudaErrorUnsupportedLimit; });
 }
 
 ICUDA_API cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return call([&] {
     constexpr size_t kLargestStack = 512 << 10;
     if (limit == cudaLimitStackSize && value > kLargestStack) return cudaErrorInvalidValue;
-    return limitOf(limit) ? answer(limitOf(limit), value) : cudaErrorUnsupportedLimit;
+    return limitOf(limit) ? storeTo(limitOf(limit), value) : cudaErrorUnsupportedLimit;
   });
 }
 
@@ -165,7 +165,7 @@ ICUDA_API cudaError_t cudaDeviceSynchronize() {
   });
 }
 
-// As with a GPU, this does not get a process over a fault.
+// As with a GPU, this does not clear a sticky error.
 ICUDA_API cudaError_t cudaDeviceReset() {
   std::lock_guard lock(device().mutex);
   synchronize();

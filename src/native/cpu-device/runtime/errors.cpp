@@ -1,5 +1,7 @@
 #include <dlfcn.h>
 
+#include <utility>
+
 #include "../executor/launch.h"
 #include "call.h"
 
@@ -8,7 +10,7 @@ namespace {
 
 thread_local cudaError_t lastError = cudaSuccess;
 
-// The real runtime knows every name and sentence, and needs no driver to say them.
+// Gets an error's name or message from NVIDIA's runtime, which needs no driver for that.
 const char* describe(const char* function, cudaError_t error) {
   static void* real = dlopen(ICUDA_REAL_RUNTIME, RTLD_LAZY | RTLD_LOCAL | RTLD_DEEPBIND);
   void* symbol = real ? dlsym(real, function) : nullptr;
@@ -17,12 +19,7 @@ const char* describe(const char* function, cudaError_t error) {
 
 }  // namespace
 
-DeviceState& device() {
-  static DeviceState& state = *new DeviceState;
-  return state;
-}
-
-cudaError_t remember(cudaError_t error) {
+cudaError_t setLastError(cudaError_t error) {
   if (error != cudaSuccess && error != cudaErrorNotReady) lastError = error;
   return error;
 }
@@ -40,12 +37,7 @@ cudaError_t unsupported(const std::string& what) {
 extern "C" void icuda_missing_function(const char* name) { unsupported(name); }
 
 ICUDA_API cudaError_t cudaPeekAtLastError() { return lastError; }
-
-ICUDA_API cudaError_t cudaGetLastError() {
-  cudaError_t error = lastError;
-  lastError = cudaSuccess;
-  return error;
-}
+ICUDA_API cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
 
 ICUDA_API const char* cudaGetErrorName(cudaError_t error) { return describe("cudaGetErrorName", error); }
 ICUDA_API const char* cudaGetErrorString(cudaError_t error) { return describe("cudaGetErrorString", error); }

@@ -6,10 +6,7 @@ namespace {
 
 using Node = cudaGraphNode_t;
 
-Handles<cudaGraphExec_t, Graph>& executables() {
-  static auto& instance = *new Handles<cudaGraphExec_t, Graph>;
-  return instance;
-}
+auto& executables() { return neverDestroyed<Handles<cudaGraphExec_t, Graph>>(); }
 
 size_t indexOf(Node node) { return reinterpret_cast<size_t>(node) - 1; }
 
@@ -38,7 +35,7 @@ cudaError_t addNode(Node* node, cudaGraph_t handle, const Enqueue& enqueue) {
     graph->emplace_back();
     cudaError_t error = setNode(graph, graph->size() - 1, enqueue);
     if (error) graph->pop_back();
-    return error ? error : answer(node, reinterpret_cast<Node>(graph->size()));
+    return error ? error : storeTo(node, reinterpret_cast<Node>(graph->size()));
   });
 }
 
@@ -50,11 +47,6 @@ Enqueue launching(const cudaKernelNodeParams* p) {
 }
 
 }  // namespace
-
-Handles<cudaGraph_t, Graph>& graphs() {
-  static auto& instance = *new Handles<cudaGraph_t, Graph>;
-  return instance;
-}
 
 ICUDA_API cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned) {
   return call([&] { return graphs().add(graph, {}); });
@@ -107,7 +99,7 @@ ICUDA_API cudaError_t cudaGraphAddDependencies(cudaGraph_t, const Node* from, co
 #endif
                                                size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (from[i] >= to[i]) return remember(unsupported("a graph node that depends on one added after it"));
+    if (from[i] >= to[i]) return setLastError(unsupported("a graph node that depends on one added after it"));
   return cudaSuccess;
 }
 
@@ -121,7 +113,7 @@ ICUDA_API cudaError_t cudaGraphGetNodes(cudaGraph_t handle, Node* nodes, size_t*
     Graph* graph = graphs().find(handle);
     if (!graph || !count) return cudaErrorInvalidValue;
     for (size_t i = 0; nodes && i < *count; i++) nodes[i] = reinterpret_cast<Node>(i < graph->size() ? i + 1 : 0);
-    return answer(count, nodes ? std::min(*count, graph->size()) : graph->size());
+    return storeTo(count, nodes ? std::min(*count, graph->size()) : graph->size());
   });
 }
 

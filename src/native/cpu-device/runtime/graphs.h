@@ -9,6 +9,6 @@ namespace icuda::cpu {
 // Work in the order in which it was captured or added, which respects every dependency.
 using Graph = std::vector<Work>;
 
-Handles<cudaGraph_t, Graph>& graphs();
+inline auto& graphs() { return neverDestroyed<Handles<cudaGraph_t, Graph>>(); }
 
 }  // namespace icuda::cpu

@@ -108,7 +108,7 @@ ICUDA_API unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sha
 }
 
 ICUDA_API cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes, cudaStream_t* stream) {
-  if (configurations.empty()) return remember(cudaErrorMissingConfiguration);
+  if (configurations.empty()) return setLastError(cudaErrorMissingConfiguration);
   const Configuration& top = configurations.back();
   *grid = top.grid, *block = top.block, *sharedBytes = top.sharedBytes, *stream = top.stream;
   configurations.pop_back();
@@ -131,13 +131,13 @@ ICUDA_API cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, d
 }
 
 ICUDA_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** arguments) {
-  if (!config) return remember(cudaErrorInvalidValue);
+  if (!config) return setLastError(cudaErrorInvalidValue);
   bool cooperative = false;
   // The other attributes are hints about scheduling and caches.
   for (unsigned i = 0; i < config->numAttrs; i++) {
     const cudaLaunchAttribute& attribute = config->attrs[i];
     if (attribute.id == cudaLaunchAttributeCooperative) cooperative = attribute.val.cooperative;
-    if (attribute.id == cudaLaunchAttributeClusterDimension) return remember(unsupported("thread block clusters"));
+    if (attribute.id == cudaLaunchAttributeClusterDimension) return setLastError(unsupported("thread block clusters"));
   }
   Configuration c{config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream};
   return launchKernel(stub, c, arguments, cooperative);
@@ -153,19 +153,19 @@ ICUDA_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, cons
     found.ptxVersion = found.binaryVersion = kernel.module->target;
     found.maxDynamicSharedSizeBytes = maxDynamicShared(kernel);
     found.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
-    return answer(attributes, found);
+    return storeTo(attributes, found);
   });
 }
 
 ICUDA_API cudaError_t cudaFuncGetName(const char** name, const void* stub) {
-  return withKernel(stub, [&](Function& kernel) { return answer(name, kernel.name.c_str()); });
+  return withKernel(stub, [&](Function& kernel) { return storeTo(name, kernel.name.c_str()); });
 }
 
 ICUDA_API cudaError_t cudaFuncGetParamInfo(const void* stub, size_t index, size_t* offset, size_t* bytes) {
   return withKernel(stub, [&](Function& kernel) {
     if (index >= kernel.parameters.size()) return cudaErrorInvalidValue;
     if (bytes) *bytes = kernel.parameters[index].bytes;
-    return answer(offset, kernel.parameters[index].offset);
+    return storeTo(offset, kernel.parameters[index].offset);
   });
 }
 
@@ -191,7 +191,7 @@ ICUDA_API cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMem
 ICUDA_API cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
                                                                              size_t sharedBytes, unsigned) {
   return withKernel(stub, [&](Function& kernel) {
-    return threads > 0 ? answer(blocks, blocksPerMultiprocessor(kernel, threads, sharedBytes)) : cudaErrorInvalidValue;
+    return threads > 0 ? storeTo(blocks, blocksPerMultiprocessor(kernel, threads, sharedBytes)) : cudaErrorInvalidValue;
   });
 }
 

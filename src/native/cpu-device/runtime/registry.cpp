@@ -19,10 +19,7 @@ struct Registry {
   std::unordered_map<const void*, Registered> kernels, symbols;
 };
 
-Registry& registry() {
-  static Registry& instance = *new Registry;
-  return instance;
-}
+Registry& registry() { return neverDestroyed<Registry>(); }
 
 Module* moduleOf(void** handle) { return reinterpret_cast<Module*>(handle); }
 
@@ -89,8 +86,8 @@ ICUDA_API char __cudaInitModule(void** handle) {
 // A kernel's handle is the address of its stub.
 ICUDA_API cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
   std::lock_guard lock(device().mutex);
-  if (!registry().kernels.count(stub)) return remember(cudaErrorInvalidDeviceFunction);
-  return answer(kernel, static_cast<cudaKernel_t>(const_cast<void*>(stub)));
+  if (!registry().kernels.count(stub)) return setLastError(cudaErrorInvalidDeviceFunction);
+  return storeTo(kernel, static_cast<cudaKernel_t>(const_cast<void*>(stub)));
 }
 
 ICUDA_API cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* stub) { return cudaGetKernel(kernel, stub); }
@@ -99,7 +96,7 @@ ICUDA_API cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return call([&] {
     Region variable;
     cudaError_t error = findSymbol(symbol, variable);
-    return error ? error : answer(address, reinterpret_cast<void*>(variable.begin));
+    return error ? error : storeTo(address, reinterpret_cast<void*>(variable.begin));
   });
 }
 
@@ -107,7 +104,7 @@ ICUDA_API cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
   return call([&] {
     Region variable;
     cudaError_t error = findSymbol(symbol, variable);
-    return error ? error : answer(bytes, variable.bytes);
+    return error ? error : storeTo(bytes, variable.bytes);
   });
 }
 

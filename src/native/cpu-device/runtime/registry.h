@@ -6,7 +6,7 @@
 
 namespace icuda::cpu {
 
-// By the address of the host's stub or shadow variable. Each loads the module if need be.
+// Look-ups by the address of the host's stub or shadow variable. Each loads the module if need be.
 cudaError_t findKernel(const void* stub, Function*& kernel);
 cudaError_t findSymbol(const void* shadow, Region& variable);
 

@@ -13,7 +13,7 @@ struct Capture {
   cudaStream_t origin;
   cudaStreamCaptureMode mode;
   Graph graph;
-  bool spoiled = false;
+  bool invalidated = false;
 };
 
 struct Stream {
@@ -35,10 +35,7 @@ struct Objects {
   std::vector<std::shared_ptr<Capture>> captures;
 };
 
-Objects& objects() {
-  static Objects& instance = *new Objects;
-  return instance;
-}
+Objects& objects() { return neverDestroyed<Objects>(); }
 
 bool isLegacy(cudaStream_t stream) { return !stream || stream == cudaStreamLegacy; }
 
@@ -65,7 +62,7 @@ cudaError_t withEvent(cudaEvent_t handle, Body body) {
 
 cudaError_t waitFor(Stream& stream) {
   if (!stream.capture) return synchronize();
-  stream.capture->spoiled = true;
+  stream.capture->invalidated = true;
   return cudaErrorStreamCaptureUnsupported;
 }
 
@@ -77,7 +74,7 @@ cudaError_t submit(cudaStream_t handle, Work work) {
   Stream* stream = findStream(handle);
   if (!stream) return cudaErrorInvalidResourceHandle;
   if (stream->capture) {
-    if (stream->capture->spoiled) return cudaErrorStreamCaptureInvalidated;
+    if (stream->capture->invalidated) return cudaErrorStreamCaptureInvalidated;
     stream->capture->graph.push_back(std::move(work));
     return cudaSuccess;
   }
@@ -85,16 +82,11 @@ cudaError_t submit(cudaStream_t handle, Work work) {
   for (auto& capture : objects().captures) {
     Stream* origin = findStream(capture->origin);
     if (!isLegacy(handle) || !origin || origin->flags & cudaStreamNonBlocking) continue;
-    capture->spoiled = true;
+    capture->invalidated = true;
     return cudaErrorStreamCaptureImplicit;
   }
   if (!device().pendingFault) work();
   return cudaSuccess;
-}
-
-cudaError_t submitAndWait(Work work) {
-  cudaError_t error = submit(nullptr, std::move(work));
-  return error ? error : synchronize();
 }
 
 bool isCapturing(cudaStream_t handle) { return findStream(handle) && findStream(handle)->capture; }
@@ -103,7 +95,7 @@ cudaError_t forbidDuringCapture() {
   cudaError_t error = cudaSuccess;
   for (auto& capture : objects().captures) {
     if (capture->mode == cudaStreamCaptureModeRelaxed) continue;
-    capture->spoiled = true;
+    capture->invalidated = true;
     error = cudaErrorStreamCaptureUnsupported;
   }
   return error;
@@ -126,15 +118,15 @@ ICUDA_API cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 ICUDA_API cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
-  return withStream(handle, [&](Stream& stream) { return answer(flags, stream.flags); });
+  return withStream(handle, [&](Stream& stream) { return storeTo(flags, stream.flags); });
 }
 
 ICUDA_API cudaError_t cudaStreamGetPriority(cudaStream_t handle, int* priority) {
-  return withStream(handle, [&](Stream& stream) { return answer(priority, stream.priority); });
+  return withStream(handle, [&](Stream& stream) { return storeTo(priority, stream.priority); });
 }
 
 ICUDA_API cudaError_t cudaStreamGetDevice(cudaStream_t handle, int* number) {
-  return withStream(handle, [&](Stream&) { return answer(number, 0); });
+  return withStream(handle, [&](Stream&) { return storeTo(number, 0); });
 }
 
 ICUDA_API cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
@@ -202,7 +194,7 @@ ICUDA_API cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t firs
     return withEvent(second, [&](Event& end) {
       if (device().pendingFault) return synchronize();
       bool timed = start.time >= 0 && end.time >= 0 && !((start.flags | end.flags) & cudaEventDisableTiming);
-      return timed ? answer(milliseconds, (end.time - start.time) * 1e3) : cudaErrorInvalidResourceHandle;
+      return timed ? storeTo(milliseconds, (end.time - start.time) * 1e3) : cudaErrorInvalidResourceHandle;
     });
   });
 }
@@ -227,20 +219,20 @@ ICUDA_API cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* gra
     for (auto& [_, joined] : objects().streams.items)
       if (joined.capture == capture) joined.capture = nullptr;
     if (graph) *graph = nullptr;
-    return capture->spoiled ? cudaErrorStreamCaptureInvalidated : graphs().add(graph, std::move(capture->graph));
+    return capture->invalidated ? cudaErrorStreamCaptureInvalidated : graphs().add(graph, std::move(capture->graph));
   });
 }
 
 ICUDA_API cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
   return withStream(handle, [&](Stream& stream) {
-    return answer(status, !stream.capture           ? cudaStreamCaptureStatusNone
-                          : stream.capture->spoiled ? cudaStreamCaptureStatusInvalidated
-                                                    : cudaStreamCaptureStatusActive);
+    return storeTo(status, !stream.capture               ? cudaStreamCaptureStatusNone
+                           : stream.capture->invalidated ? cudaStreamCaptureStatusInvalidated
+                                                         : cudaStreamCaptureStatusActive);
   });
 }
 
 ICUDA_API cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long* id) {
-  return withStream(handle, [&](Stream&) { return answer(id, reinterpret_cast<u64>(handle)); });
+  return withStream(handle, [&](Stream&) { return storeTo(id, reinterpret_cast<u64>(handle)); });
 }
 
 // Its attributes are hints about scheduling and caches.

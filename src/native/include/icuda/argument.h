@@ -91,7 +91,7 @@ void writeArgument(Writer& out, const void* address) {
     auto* element = (&*(Value*)address).get();
     writeArgument<Plain<decltype(*element)>>(out, element);
   } else if (const void* readable = out.onHost(address, sizeof(Value))) {
-    // `d[3]` and a __device__ variable arrive as references that nothing has followed yet.
+    // `d[3]` and a __device__ variable arrive as references, not yet dereferenced, that may point to the device.
     writeOnHost(out, *(Value*)readable);
   } else {
     out.open("unreadable", typeOf<Value>());

@@ -1,4 +1,4 @@
-// What the code that src/language/emit/ generates calls, so that variables outlive the library that made them.
+// Support for the code that src/language/emit/ generates: lets variables outlive the library that declared them.
 #pragma once
 #pragma GCC system_header
 
@@ -10,7 +10,7 @@ namespace icuda::cell {
 
 struct Variable {
   const char* name;
-  // Of Type<…>, which keeps the `const` that typeid would drop.
+  // The mangled name of Type<…>, a wrapper that keeps the `const` that typeid would drop.
   const char* mangledType;
   void* address;
   unsigned long size;
@@ -40,7 +40,7 @@ struct Type {
   using type = Value;
 };
 
-// As a member, an array too has a destructor to call.
+// Wraps a value in a struct, so that an array too has a destructor to call.
 template <class Value>
 struct Box {
   Value value;
@@ -103,7 +103,7 @@ Value& same(Value& value) {
   return value;
 }
 
-// What `return` stands for outside any function.
+// What `return` expands to outside any function: it exits with the value.
 struct Leave {
   [[noreturn]] void operator=(int status) const { exit(status); }
 };

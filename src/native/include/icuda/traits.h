@@ -1,4 +1,4 @@
-// Recognises types by what they can do, so that none of their headers is needed.
+// Type traits that detect types by their members, so that none of their headers is needed.
 #pragma once
 #pragma GCC system_header
 
@@ -59,7 +59,7 @@ template <class Value> using LaneZ = decltype(Value::z);
 template <class Value> using LaneW = decltype(Value::w);
 // clang-format on
 
-// Null for what is no number. With the size, it names one of the scalars in display/scalar.cpp.
+// A number's family, or null. With the size, it names one of the scalars in src/features/show/native/scalar.cpp.
 template <class Value>
 constexpr const char* familyOf() {
   if constexpr (std::is_same_v<Value, bool>)
@@ -95,7 +95,7 @@ constexpr int lanesOf() {
   return 0;
 }
 
-// The compiler's own spelling of this function, from which src/display/type-name.ts takes the argument.
+// This function's signature, from which src/render/type-name.ts extracts the name of the type.
 template <class Value>
 const char* typeOf() {
   return __PRETTY_FUNCTION__;

@@ -1,4 +1,4 @@
-// What the code that src/tuning/source/ generates calls.
+// Support for the code that src/features/tuning/source/ generates.
 #pragma once
 #pragma GCC system_header
 
@@ -9,7 +9,7 @@ namespace icuda::tuning {
 // What one call of the timed code is for. `before` only checks, and `first` also reports and checks after the run.
 enum Step { before, first, again };
 
-// Gives a container this many bytes of elements, and says where they are.
+// Resizes a container to this many bytes of elements, and returns their address.
 using Resize = void* (*)(void* container, size_t bytes);
 
 #pragma GCC visibility push(default)
@@ -18,7 +18,7 @@ void keepElements(void* container, const void* elements, size_t size, Resize res
 void keepSymbolBytes(const void* symbol, size_t size);
 void serveThrough(void (*call)(void* code, int variant, int step), void* code);
 void surveyThrough(long points, bool (*allows)(void* test, long point), void* test);
-// Either is negative if it was not asked for.
+// Reports the values of --bytes and --flops. Either is negative if it was not given.
 void report(double bytes, double flops);
 #pragma GCC visibility pop
 
@@ -28,7 +28,7 @@ using Resizable = std::enable_if_t<std::is_pointer_v<detail::Data<Value>> &&
                                        std::is_default_constructible_v<typename Value::value_type>,
                                    decltype(detail::some<Value>().resize(0))>;
 
-// Has a variable put back afterwards, if it is plain data or a vector of that.
+// Registers a variable to be restored after timing, if it is plain data or a vector of that.
 template <class Value>
 void keep(Value& value) {
   if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -53,7 +53,7 @@ void use(const Value& value) {
   asm volatile("" : : "r"(detail::addressOf(value)) : "memory");
 }
 
-// A last expression is emitted as `(EXPRESSION), Used{}`. A void one meets the built-in comma.
+// A last expression is emitted as `(EXPRESSION), Used{}`. A void one uses the built-in comma.
 struct Used {};
 
 template <class Value>

@@ -37,7 +37,7 @@ struct Enumerator<Enum, Number, std::void_t<std::integral_constant<Enum, static_
   static const char* spelling() { return spellingOf<static_cast<Enum>(Number)>(); }
 };
 
-// C++ cannot list an enum's names, but the compiler spells out any constant that we try.
+// C++ cannot list an enum's names, so each small value is tried: __PRETTY_FUNCTION__ gives its name.
 template <class Enum, int... Numbers>
 void writeEnum(Writer& out, Enum value, std::integer_sequence<int, Numbers...>) {
   auto number = static_cast<std::underlying_type_t<Enum>>(value);

@@ -1,4 +1,4 @@
-// The seam between icuda.h's templates and libicuda.so.
+// The interface between icuda.h's templates and the worker, which implements it.
 #pragma once
 #pragma GCC system_header
 
@@ -16,7 +16,7 @@ namespace icuda::detail {
 
 using Stream = std::basic_ostream<char, std::char_traits<char>>;
 
-// Builds the tree that src/display/value.ts reads. Calls apply to the node that was opened last.
+// Builds the tree of values that src/features/show/ displays. Calls apply to the node that was opened last.
 class Writer {
  public:
   virtual void open(const char* kind, const char* type = nullptr) = 0;
@@ -50,7 +50,7 @@ struct Argument {
   const void* value;
 };
 
-// `arguments` ends with an empty one.
+// Performs one call, such as "show". `arguments` ends with an empty one.
 __attribute__((visibility("default"))) void call(const char* function, const Argument* arguments);
 
 }  // namespace icuda::detail

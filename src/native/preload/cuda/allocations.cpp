@@ -39,33 +39,33 @@ struct Table {
   std::deque<Variable> variables;
 };
 
-void enter(Allocation allocation) {
+void track(Allocation allocation) {
   if (!allocation.region.base) return;
   allocation.serial = nextSerial();
-  std::lock_guard lock(tables());
-  lasting<Table>().live[allocation.region.base] = allocation;
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().live[allocation.region.base] = allocation;
 }
 
-Allocation madeBy(const Call& call, size_t bytes, MemoryKind kind) {
-  Allocation allocation{{nullptr, bytes, kind}, call.entry.name, keepStack()};
+Allocation allocationFrom(const Call& call, size_t bytes, MemoryKind kind) {
+  Allocation allocation{{nullptr, bytes, kind}, call.entry.name, internStack()};
   allocation.slot = call.as<void*>(0);
   InternalCalls internal;
   RUNTIME(cudaGetDevice)(&allocation.device);
   return allocation;
 }
 
-int allocatePlainly(Call& call, size_t bytes, MemoryKind kind) {
+int allocateUnguarded(Call& call, size_t bytes, MemoryKind kind) {
   if (int status = call.forward()) return status;
-  Allocation allocation = madeBy(call, bytes, kind);
+  Allocation allocation = allocationFrom(call, bytes, kind);
   allocation.region.base = *call.as<char**>(0);
-  enter(allocation);
+  track(allocation);
   return cudaSuccess;
 }
 
 int allocateGuarded(Call& call, MemoryKind kind) {
   size_t bytes = call.words[1];
-  if (!guards::suit(bytes)) return allocatePlainly(call, bytes, kind);
-  Allocation allocation = madeBy(call, bytes, kind);
+  if (!guards::appliesTo(bytes)) return allocateUnguarded(call, bytes, kind);
+  Allocation allocation = allocationFrom(call, bytes, kind);
   allocation.serial = nextSerial();
   // Some calls on managed memory want the very start of the allocation.
   allocation.guardBefore = kind == MemoryKind::device ? guards::kBytes : 0;
@@ -73,33 +73,33 @@ int allocateGuarded(Call& call, MemoryKind kind) {
   int status;
   {
     InternalCalls internal;
-    keepLastError();
+    saveLastError();
     status = call.forward(1, allocation.guardBefore + bytes + allocation.guardAfter);
   }
-  if (status) return allocatePlainly(call, bytes, kind);
+  if (status) return allocateUnguarded(call, bytes, kind);
   allocation.region.base = *call.as<char**>(0) += allocation.guardBefore;
-  guards::lay(allocation);
-  std::lock_guard lock(tables());
-  lasting<Table>().live[allocation.region.base] = allocation;
+  guards::writePattern(allocation);
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().live[allocation.region.base] = allocation;
   return cudaSuccess;
 }
 
-void enterPitched(const Call& call, void* base, size_t pitch, size_t rowBytes, size_t rows) {
-  Allocation allocation = madeBy(call, pitch * rows, MemoryKind::device);
+void trackPitched(const Call& call, void* base, size_t pitch, size_t rowBytes, size_t rows) {
+  Allocation allocation = allocationFrom(call, pitch * rows, MemoryKind::device);
   allocation.region = {static_cast<char*>(base), pitch * rows, MemoryKind::device, pitch, rowBytes};
-  enter(allocation);
+  track(allocation);
 }
 
-void enterVariable(const Variable& variable, void* address) {
-  enter({{static_cast<char*>(address), variable.bytes, MemoryKind::symbol}, variable.name.c_str()});
+void trackVariable(const Variable& variable, void* address) {
+  track({{static_cast<char*>(address), variable.bytes, MemoryKind::symbol}, variable.name.c_str()});
 }
 
-void retire(Allocation allocation, const Stack* stack) {
+void markFreed(Allocation allocation, const Stack* stack) {
   guards::forget(allocation);
   allocation.freedBy = stack;
   allocation.freedAt = nextSerial();
-  std::lock_guard lock(tables());
-  Table& table = lasting<Table>();
+  std::lock_guard lock(tableMutex());
+  Table& table = neverDestroyed<Table>();
   // Another thread may have been given the same address by now.
   auto found = table.live.find(allocation.region.base);
   if (found != table.live.end() && found->second.serial == allocation.serial) table.live.erase(found);
@@ -112,8 +112,8 @@ int releaseAt(Call& call, bool waits) {
   if (!allocation || allocation->region.base != call.as<char*>(0)) return call.forward();
   if (!InternalCalls::active()) guards::checkBeforeFree(*allocation);
   if (int status = call.forward(0, call.words[0] - allocation->guardBefore)) return status;
-  retire(*allocation, keepStack());
-  if (waits) launches::waited();
+  markFreed(*allocation, internStack());
+  if (waits) launches::markSynchronized();
   return cudaSuccess;
 }
 
@@ -121,8 +121,8 @@ int releaseAt(Call& call, bool waits) {
 
 std::optional<Allocation> holding(const void* pointer) {
   auto address = static_cast<const char*>(pointer);
-  std::lock_guard lock(tables());
-  auto& live = lasting<Table>().live;
+  std::lock_guard lock(tableMutex());
+  auto& live = neverDestroyed<Table>().live;
   auto after = live.upper_bound(address);
   if (after == live.begin()) return {};
   const Allocation& before = std::prev(after)->second;
@@ -130,22 +130,22 @@ std::optional<Allocation> holding(const void* pointer) {
 }
 
 bool wasFreed(const void* address) {
-  std::lock_guard lock(tables());
-  for (const Allocation& freed : lasting<Table>().freed)
+  std::lock_guard lock(tableMutex());
+  for (const Allocation& freed : neverDestroyed<Table>().freed)
     if (size_t(static_cast<const char*>(address) - freed.region.base) < freed.region.bytes) return !holding(address);
   return false;
 }
 
 std::vector<Allocation> live() {
-  std::lock_guard lock(tables());
+  std::lock_guard lock(tableMutex());
   std::vector<Allocation> all;
-  for (auto& [base, allocation] : lasting<Table>().live) all.push_back(allocation);
+  for (auto& [base, allocation] : neverDestroyed<Table>().live) all.push_back(allocation);
   return all;
 }
 
 void describe(Record& fields) {
-  std::lock_guard lock(tables());
-  Table& table = lasting<Table>();
+  std::lock_guard lock(tableMutex());
+  Table& table = neverDestroyed<Table>();
   std::vector<Record> allocations, shadows;
   for (auto& [base, allocation] : table.live)
     if (allocations.size() < kMostDescribed) allocations.push_back(allocation.describe());
@@ -160,25 +160,25 @@ void describe(Record& fields) {
 void addVariablesOf(Word module) {
   std::vector<const Variable*> own;
   {
-    std::lock_guard lock(tables());
-    for (const Variable& variable : lasting<Table>().variables)
+    std::lock_guard lock(tableMutex());
+    for (const Variable& variable : neverDestroyed<Table>().variables)
       if (variable.module == module) own.push_back(&variable);
   }
   InternalCalls internal;
   for (const Variable* variable : own) {
     void* address;
-    if (!RUNTIME(cudaGetSymbolAddress)(&address, variable->shadow)) enterVariable(*variable, address);
+    if (!RUNTIME(cudaGetSymbolAddress)(&address, variable->shadow)) trackVariable(*variable, address);
   }
 }
 
 int allocate(Call& call) { return allocateGuarded(call, MemoryKind::device); }
 int allocateManaged(Call& call) { return allocateGuarded(call, MemoryKind::managed); }
-int allocateOnStream(Call& call) { return allocatePlainly(call, call.words[1], MemoryKind::device); }
-int allocatePinned(Call& call) { return allocatePlainly(call, call.words[1], MemoryKind::pinned); }
+int allocateOnStream(Call& call) { return allocateUnguarded(call, call.words[1], MemoryKind::device); }
+int allocatePinned(Call& call) { return allocateUnguarded(call, call.words[1], MemoryKind::pinned); }
 
 int allocatePitched(Call& call) {
   if (int status = call.forward()) return status;
-  enterPitched(call, *call.as<void**>(0), *call.as<size_t*>(1), call.words[2], call.words[3]);
+  trackPitched(call, *call.as<void**>(0), *call.as<size_t*>(1), call.words[2], call.words[3]);
   return cudaSuccess;
 }
 
@@ -191,13 +191,13 @@ int allocate3D(Call& call) {
   size_t depth = call.as<cudaExtent*>(1)->depth;
 #endif
   const cudaPitchedPtr& made = *call.as<cudaPitchedPtr*>(0);
-  enterPitched(call, made.ptr, made.pitch, made.xsize, made.ysize * depth);
+  trackPitched(call, made.ptr, made.pitch, made.xsize, made.ysize * depth);
   return cudaSuccess;
 }
 
 int registerHost(Call& call) {
   if (int status = call.forward()) return status;
-  enter({{call.as<char*>(0), call.words[1], MemoryKind::pinned}, call.entry.name, keepStack()});
+  track({{call.as<char*>(0), call.words[1], MemoryKind::pinned}, call.entry.name, internStack()});
   return cudaSuccess;
 }
 
@@ -205,16 +205,16 @@ int registerVariable(Call& call) {
   call.forward();
   const char* name = call.as<const char*>(3);
   std::string readable = name[0] == '_' && name[1] == 'Z' ? demangle(name) : name;
-  std::lock_guard lock(tables());
-  lasting<Table>().variables.push_back({call.words[0], call.as<const char*>(1), readable, call.words[5]});
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().variables.push_back({call.words[0], call.as<const char*>(1), readable, call.words[5]});
   return cudaSuccess;
 }
 
 int symbolAddress(Call& call) {
   if (int status = call.forward()) return status;
-  std::lock_guard lock(tables());
-  for (const Variable& variable : lasting<Table>().variables)
-    if (variable.shadow == call.as<const char*>(1)) enterVariable(variable, *call.as<void**>(0));
+  std::lock_guard lock(tableMutex());
+  for (const Variable& variable : neverDestroyed<Table>().variables)
+    if (variable.shadow == call.as<const char*>(1)) trackVariable(variable, *call.as<void**>(0));
   return cudaSuccess;
 }
 
@@ -222,9 +222,9 @@ int release(Call& call) { return releaseAt(call, true); }
 int releaseWithoutWait(Call& call) { return releaseAt(call, false); }
 
 void releaseAllOn(int device) {
-  const Stack* stack = keepStack();
+  const Stack* stack = internStack();
   for (const Allocation& allocation : live())
-    if (allocation.device == device) retire(allocation, stack);
+    if (allocation.device == device) markFreed(allocation, stack);
 }
 
 }  // namespace allocations

@@ -34,7 +34,7 @@ std::vector<Allocation> live();
 // Adds the live allocations, the latest freed ones, and the host's side of each device variable.
 void describe(Record& fields);
 
-// Enters a module's variables, which have no address until it is loaded.
+// Tracks a module's __device__ variables, which have no address until it is loaded.
 void addVariablesOf(Word module);
 
 int allocate(Call&);

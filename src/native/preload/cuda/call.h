@@ -1,4 +1,4 @@
-// One call of the CUDA runtime, on its way through. Every function is wrapped alike, as a list of machine words: the
+// One intercepted call of the CUDA runtime. Every function is wrapped alike, as a list of machine words: the
 // API passes no floating-point values, so this needs no signatures and suits every version of the toolkit.
 #pragma once
 

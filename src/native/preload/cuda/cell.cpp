@@ -11,7 +11,7 @@
 #include "crash.h"
 #include "guards.h"
 #include "launches.h"
-#include "overhear.h"
+#include "output-tap.h"
 #include "properties.h"
 #include "timeline.h"
 #include "timing.h"
@@ -28,7 +28,7 @@ struct Failures {
   std::map<std::pair<const char*, int>, uint64_t> counts;
 };
 
-// Statuses that answer a question, and the one that static destructors get once the runtime has gone.
+// cudaErrorNotReady only answers a query, and cudaErrorCudartUnloading is what static destructors get at exit.
 bool isFailure(int status) {
   return status != cudaSuccess && status != cudaErrorNotReady && status != cudaErrorCudartUnloading;
 }
@@ -44,11 +44,11 @@ std::string hexWords(const Word* words, int count) {
 }
 
 // The first failure with each status is described, and the rest only counted. `call` is null for the cell's last wait.
-void failed(const Call* call, int status) {
+void reportFailure(const Call* call, int status) {
   const char* name = call ? call->entry.name : "";
   {
-    std::lock_guard lock(tables());
-    Failures& failures = lasting<Failures>();
+    std::lock_guard lock(tableMutex());
+    Failures& failures = neverDestroyed<Failures>();
     if (!failures.described.insert(status).second) return void(failures.counts[{name, status}] += call != nullptr);
   }
   InternalCalls internal;
@@ -56,26 +56,26 @@ void failed(const Call* call, int status) {
   fields.add("call", name).add("words", call ? hexWords(call->words, 8) : "").add("status", status);
   fields.add("name", RUNTIME(cudaGetErrorName)(cudaError_t(status)));
   fields.add("meaning", RUNTIME(cudaGetErrorString)(cudaError_t(status)));
-  fields.add("printed", Overhear::take(stderr));
-  launches::describeRefused(fields);
+  fields.add("printed", OutputTap::take(stderr));
+  launches::describeFailedLaunch(fields);
   describeLimits(fields);
   if (status == cudaErrorMemoryAllocation) describeMemory(fields);
   Message("watch.failure", fields).withStack().withDeviceState().send();
 }
 
 void describeRepeats(Record& fields) {
-  std::lock_guard lock(tables());
+  std::lock_guard lock(tableMutex());
   std::vector<Record> repeats;
-  for (auto& [key, count] : lasting<Failures>().counts)
+  for (auto& [key, count] : neverDestroyed<Failures>().counts)
     if (count) repeats.push_back(Record().add("call", key.first).add("status", key.second).add("count", count));
   fields.add("repeats", repeats);
 }
 
 void open() {
-  std::lock_guard lock(tables());
-  lasting<Failures>() = {};
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Failures>() = {};
   usedDevice = false;
-  self.lastFailure = 0;
+  thisThread.lastFailure = 0;
   launches::beginCell();
   clocks::beginCell();
   timeline::beginCell();
@@ -100,7 +100,7 @@ std::string hostRanges() {
 
 }  // namespace
 
-void adoptProgram() {
+void openForProgram() {
   static std::atomic<bool> adopted{false};
   if (!adopted && !adopted.exchange(true) && !worker && native::connected()) open();
 }
@@ -108,26 +108,26 @@ void adoptProgram() {
 bool isOpen() { return owner == getpid(); }
 bool inWorker() { return worker; }
 
-void called(const Call& call, int status) {
+void recordCall(const Call& call, int status) {
   usedDevice = true;
-  if (isFailure(status) && isOpen()) failed(&call, self.lastFailure = status);
+  if (isFailure(status) && isOpen()) reportFailure(&call, thisThread.lastFailure = status);
   if (status || hasContext || hasContext.exchange(true) || worker) return;
   // Registered after the runtime's own handler, so that it runs before.
   atexit(native::endCell);
 }
 
-void settle() {
+void synchronize() {
   if (!hasContext || launches::capturing()) return;
   int status;
   {
     InternalCalls internal;
-    Overhear assertions(stderr);
-    self.settling = true;
+    OutputTap assertions(stderr);
+    thisThread.isSyncingAtEnd = true;
     status = RUNTIME(cudaDeviceSynchronize)();
-    self.settling = false;
+    thisThread.isSyncingAtEnd = false;
   }
-  if (isFailure(status)) return failed(nullptr, status);
-  launches::waited();
+  if (isFailure(status)) return reportFailure(nullptr, status);
+  launches::markSynchronized();
   guards::checkAll();
   timing::collect();
 }
@@ -158,20 +158,20 @@ void endCell() {
   if (launches::pending()) {
     Record launch = launches::describeLatest();
     {
-      Overhear kernels(stdout);
-      cell::settle();
+      OutputTap kernels(stdout);
+      cell::synchronize();
     }
-    if (!Overhear::take(stdout).empty()) fields.add("printedLate", launch);
+    if (!OutputTap::take(stdout).empty()) fields.add("printedLate", launch);
   } else {
-    cell::settle();
+    cell::synchronize();
   }
   if (cell::usedDevice || cell::hasContext) {
     if (auto end = reinterpret_cast<void (*)()>(realFunction("icuda_device_end_cell"))) end();
-    // An error that nobody asked for must not surprise a later cell.
+    // Clear the last error, so that a later cell does not see it.
     InternalCalls internal;
-    keepLastError();
+    saveLastError();
   }
-  self.owedError = 0;
+  thisThread.savedError = 0;
   timeline::endCell();
   timing::describe(fields);
   cell::describeRepeats(fields);

@@ -1,20 +1,20 @@
-// The stretch of code that is being watched: a cell in the worker, or the whole life of any other program.
+// The period that is being monitored: a cell in the worker, or the whole life of any other program.
 #pragma once
 
 #include "runtime.h"
 
 namespace icuda::watch::cell {
 
-// A program outside the worker becomes a cell when it first turns to the runtime.
-void adoptProgram();
+// Opens the cell for a program outside the worker, at its first call of the runtime.
+void openForProgram();
 bool isOpen();
 bool inWorker();
 
-// Takes note of how a call of the user's went.
-void called(const Call& call, int status);
+// Records the status of one of the user's calls, and reports a failure.
+void recordCall(const Call& call, int status);
 // Waits for the device, checks the guards and takes in the timings.
-void settle();
-// The context has gone, and waiting for the device would make another.
+void synchronize();
+// Records that the context was destroyed, so that synchronize() does not create another.
 void lostContext();
 
 }  // namespace icuda::watch::cell

@@ -21,7 +21,7 @@ bool wasRead;
 uint64_t launchAtLastRead;
 int reports;
 
-bool isUsers(const void* caller) {
+bool isUserCode(const void* caller) {
   Word offset;
   const char* path = fileOf(reinterpret_cast<Word>(caller), &offset);
   const char* name = path ? strrchr(path, '/') : nullptr;
@@ -29,10 +29,10 @@ bool isUsers(const void* caller) {
   return name && (strncmp(name, "/lib", 4) || !strstr(name, ".so"));
 }
 
-void wasReadAt(const void* caller) {
-  if (!following || self.call || self.internalDepth || reports >= kMostReports) return;
+void onClockRead(const void* caller) {
+  if (!following || thisThread.call || thisThread.internalDepth || reports >= kMostReports) return;
   uint64_t launch = launches::latest();
-  if ((wasRead && launch == launchAtLastRead) || !isUsers(caller)) return;
+  if ((wasRead && launch == launchAtLastRead) || !isUserCode(caller)) return;
   bool spansLaunch = wasRead;
   wasRead = true, launchAtLastRead = launch;
   if (!spansLaunch || !launches::pending() || !cell::isOpen()) return;
@@ -46,7 +46,7 @@ template <class Result, class... Arguments>
 Result readClock(std::atomic<void*>& real, const char* name, const void* caller, Arguments... arguments) {
   if (!real) real = dlsym(RTLD_NEXT, name);
   Result result = reinterpret_cast<Result (*)(Arguments...)>(real.load())(arguments...);
-  wasReadAt(caller);
+  onClockRead(caller);
   return result;
 }
 

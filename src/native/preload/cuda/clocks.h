@@ -1,4 +1,4 @@
-// Notices a host clock that is read before a launch and again after it, with no wait for the device between.
+// Detects a host clock that is read before and after a launch with no synchronisation between: a common timing bug.
 #pragma once
 
 namespace icuda::watch::clocks {

@@ -21,7 +21,7 @@
 namespace icuda::watch::crash {
 namespace {
 
-// A fact written without malloc, which may be what crashed.
+// Builds a JSON message without malloc, which may be what crashed.
 class SignalMessage {
  public:
   void begin(const char* kind) {
@@ -57,13 +57,13 @@ class SignalMessage {
 };
 
 SignalMessage message;
-std::atomic<int> dying{0};
-thread_local sigjmp_buf* escape __attribute__((tls_model("initial-exec")));
-// Where glibc leaves its last words: a failed assert, a double free, a smashed stack.
-struct LastWords {
+std::atomic<int> fatalSignal{0};
+thread_local sigjmp_buf* recoveryPoint __attribute__((tls_model("initial-exec")));
+// glibc's __abort_msg, the reason for an abort: a failed assert, a double free, a smashed stack.
+struct AbortMessage {
   unsigned size;
   char text[1];
-}** lastWords;
+}** abortMessage;
 char failedPath[512];
 int failedErrno;
 
@@ -76,20 +76,20 @@ int failedErrno;
   _exit(128 + number);
 }
 
-// The process is damaged, so each step may crash in turn, and the next is then tried.
+// Runs a step of the report, and recovers if it crashes too, as it may in a damaged process.
 template <class Step>
 void attempt(Step step) {
   sigjmp_buf back;
-  escape = &back;
+  recoveryPoint = &back;
   if (!sigsetjmp(back, 1)) step();
-  escape = nullptr;
+  recoveryPoint = nullptr;
 }
 
 void addRegisters(int number, Word address, ucontext_t& context) {
 #ifdef __x86_64__
   greg_t* registers = context.uc_mcontext.gregs;
   message.key("stackPointer").hex(registers[REG_RSP]);
-  // The loop that probes a large frame keeps its goal here.
+  // The stack-probing loop of a large frame keeps the frame's end in r11.
   message.key("frameEnd").hex(registers[REG_R11]);
   if (number != SIGSEGV) return;
   bool jumped = Word(registers[REG_RIP]) == address;
@@ -113,11 +113,11 @@ void reportSignal(int number, const siginfo_t& info, ucontext_t& context) {
   addRegisters(number, Word(info.si_addr), context);
   rlimit limit;
   if (!getrlimit(RLIMIT_STACK, &limit)) message.key("stackLimit").hex(limit.rlim_cur);
-  if (number == SIGABRT && lastWords && *lastWords) message.key("lastWords").text((*lastWords)->text);
-  if (self.settling && !self.call) message.key("call").text("cudaDeviceSynchronize");
-  if (self.call) {
-    message.key("call").text(self.call->entry.name).key("words");
-    for (int i = 0; i < 8; i++) message.text(i ? " " : "").hex(self.call->words[i]);
+  if (number == SIGABRT && abortMessage && *abortMessage) message.key("lastWords").text((*abortMessage)->text);
+  if (thisThread.isSyncingAtEnd && !thisThread.call) message.key("call").text("cudaDeviceSynchronize");
+  if (thisThread.call) {
+    message.key("call").text(thisThread.call->entry.name).key("words");
+    for (int i = 0; i < 8; i++) message.text(i ? " " : "").hex(thisThread.call->words[i]);
   }
   static Stack stack;
   if (const Stack* launch = launches::currentStack())
@@ -139,7 +139,7 @@ void sendLate(Record& fields) {
 
 // This allocates and takes locks, so it comes after what matters most, and an alarm ends it if it hangs.
 void reportTables(int number) {
-  signal(SIGALRM, [](int) { die(dying); });
+  signal(SIGALRM, [](int) { die(fatalSignal); });
   alarm(2);
   attempt([] {
     Record fields;
@@ -152,10 +152,10 @@ void reportTables(int number) {
 }
 
 void onSignal(int number, siginfo_t* info, void* context) {
-  if (escape && number != SIGINT) siglongjmp(*escape, 1);
+  if (recoveryPoint && number != SIGINT) siglongjmp(*recoveryPoint, 1);
   if (!cell::isOpen()) die(number);
-  // The thread that came first has the word.
-  if (int first = 0; !dying.compare_exchange_strong(first, number)) {
+  // Only the first thread to get a signal reports it.
+  if (int first = 0; !fatalSignal.compare_exchange_strong(first, number)) {
     if (number == SIGINT) return;
     for (;;) pause();
   }
@@ -164,7 +164,7 @@ void onSignal(int number, siginfo_t* info, void* context) {
   die(number);
 }
 
-// With no handler to run, the stack has not been unwound, and still shows the throw.
+// Reports an uncaught exception. The stack has not been unwound, so it still shows the throw.
 void onTerminate() {
   if (!cell::isOpen()) __gnu_cxx::__verbose_terminate_handler();
   Record fields;
@@ -196,7 +196,7 @@ void install(bool inWorker) {
   static bool installed = false;
   if (installed) return;
   installed = true;
-  lastWords = static_cast<LastWords**>(dlsym(RTLD_DEFAULT, "__abort_msg"));
+  abortMessage = static_cast<AbortMessage**>(dlsym(RTLD_DEFAULT, "__abort_msg"));
   // A handler for a stack overflow needs a stack of its own.
   static char room[1 << 18];
   stack_t spare{room, 0, sizeof room}, present;
@@ -213,7 +213,7 @@ void install(bool inWorker) {
 }
 
 ICUDA_EXPORT void exit(int status) noexcept {
-  if (cell::isOpen() && !self.call) {
+  if (cell::isOpen() && !thisThread.call) {
     Record fields;
     addFailedOpen(fields);
     Message("watch.exit", fields).withStack().send();
@@ -229,7 +229,7 @@ void icuda::native::openFailed(const char* path, int error) {
   using namespace watch;
   // The driver and its libraries look for many files that need not exist.
   bool isSystems = !path || !strncmp(path, "/proc/", 6) || !strncmp(path, "/sys/", 5) || !strncmp(path, "/etc/", 5);
-  if (isSystems || self.call || self.internalDepth) return;
+  if (isSystems || thisThread.call || thisThread.internalDepth) return;
   strncpy(crash::failedPath, path, sizeof crash::failedPath - 1);
   crash::failedErrno = error;
 }

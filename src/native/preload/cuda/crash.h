@@ -1,4 +1,4 @@
-// Reports how the host's code came to a sudden end: a signal, an exception that nothing caught, or exit().
+// Reports how host code ended abruptly: a signal, an uncaught exception, or exit().
 #pragma once
 
 namespace icuda::watch::crash {

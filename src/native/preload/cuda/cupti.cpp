@@ -1,5 +1,4 @@
-// Times from the GPU's own clock, as CUPTI's activity records give them. The library is optional, so it is opened by
-// hand.
+// Device times from CUPTI's activity records. The library is optional, so it is loaded with dlopen.
 #include "timing.h"
 
 #if __has_include(<cupti.h>)
@@ -31,14 +30,14 @@ struct State {
 };
 
 bool isIgnored(uint32_t stream) {
-  for (uint32_t ignored : lasting<State>().ignoredStreams)
+  for (uint32_t ignored : neverDestroyed<State>().ignoredStreams)
     if (ignored == stream) return true;
   return false;
 }
 
 // Later versions of each record only add fields at the end.
 void addKernel(const CUpti_ActivityKernel9& kernel) {
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   const char* name = kernel.name ? kernel.name : "kernel";
   if (!kernel.start || kernel.end < kernel.start) {
     if (state.unfinished.empty() || kernel.correlationId < state.unfinishedOrder)
@@ -66,14 +65,14 @@ void addCopy(const CUpti_ActivityMemcpy5& copy) {
   addTransfer(directionName(!fromHost, !toHost), copy);
 }
 
-void CUPTIAPI lend(uint8_t** buffer, size_t* bytes, size_t* mostRecords) {
+void CUPTIAPI giveBuffer(uint8_t** buffer, size_t* bytes, size_t* mostRecords) {
   *buffer = static_cast<uint8_t*>(malloc(kBufferBytes));
   *bytes = *buffer ? kBufferBytes : 0;
   *mostRecords = 0;
 }
 
-void CUPTIAPI takeBack(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t filled) {
-  std::lock_guard lock(lasting<State>().mutex);
+void CUPTIAPI readBuffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t filled) {
+  std::lock_guard lock(neverDestroyed<State>().mutex);
   for (CUpti_Activity* record = nullptr; CUPTI(cuptiActivityGetNextRecord)(buffer, filled, &record) == CUPTI_SUCCESS;) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || record->kind == CUPTI_ACTIVITY_KIND_KERNEL)
       addKernel(*reinterpret_cast<CUpti_ActivityKernel9*>(record));
@@ -84,7 +83,7 @@ void CUPTIAPI takeBack(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t fill
   free(buffer);
 }
 
-bool set(bool on) {
+bool setEnabled(bool on) {
   bool worked = true;
   for (auto kind : {kernelKind, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET})
     worked &= (on ? CUPTI(cuptiActivityEnable) : CUPTI(cuptiActivityDisable))(kind) == CUPTI_SUCCESS;
@@ -95,10 +94,10 @@ bool set(bool on) {
 
 bool start() {
   library = *kCuptiLibrary ? dlopen(kCuptiLibrary, RTLD_LAZY | RTLD_LOCAL) : nullptr;
-  return library && CUPTI(cuptiActivityRegisterCallbacks)(lend, takeBack) == CUPTI_SUCCESS && set(true);
+  return library && CUPTI(cuptiActivityRegisterCallbacks)(giveBuffer, readBuffer) == CUPTI_SUCCESS && setEnabled(true);
 }
 
-void enable(bool on) { set(on); }
+void enable(bool on) { setEnabled(on); }
 
 void serialize(bool on) {
   CUpti_ActivityKind kind = on ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -113,8 +112,8 @@ void serialize(bool on) {
 void ignoreStream(cudaStream_t stream) {
   uint32_t id;
   if (CUPTI(cuptiGetStreamIdEx)(nullptr, stream, 0, &id) != CUPTI_SUCCESS) return;
-  std::lock_guard lock(lasting<State>().mutex);
-  lasting<State>().ignoredStreams.push_back(id);
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  neverDestroyed<State>().ignoredStreams.push_back(id);
 }
 
 void flush() { CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
@@ -127,7 +126,7 @@ uint64_t now() {
 
 std::string unfinishedKernel() {
   flush();
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   std::lock_guard lock(state.mutex);
   return state.unfinished.empty() ? "" : demangle(state.unfinished.c_str());
 }

@@ -1,4 +1,4 @@
-// Sends each call of the runtime to the part of the watch that follows it.
+// Routes each intercepted call of the CUDA runtime to the handler that tracks it.
 #include <cstring>
 #include <optional>
 #include <string_view>
@@ -8,7 +8,7 @@
 #include "cell.h"
 #include "guards.h"
 #include "launches.h"
-#include "overhear.h"
+#include "output-tap.h"
 #include "timing.h"
 
 namespace icuda::watch {
@@ -18,7 +18,7 @@ int pass(Call& call) { return call.forward(); }
 
 int wait(Call& call) {
   int status = call.forward();
-  if (!status) launches::waited();
+  if (!status) launches::markSynchronized();
   return status;
 }
 
@@ -26,25 +26,25 @@ int copyOn(Call& call, cudaStream_t stream) {
   auto to = call.as<void*>(0), from = call.as<void*>(1);
   size_t bytes = call.words[2];
   timing::Span span(to, from, bytes, stream);
-  return span.finish(call.forward(2, std::max(guards::spanFor(to, bytes), guards::spanFor(from, bytes))));
+  return span.finish(call.forward(2, std::max(guards::sizeToForward(to, bytes), guards::sizeToForward(from, bytes))));
 }
 
 int copy(Call& call) {
   int status = copyOn(call, nullptr);
-  if (!status && call.as<int>(3) != cudaMemcpyDeviceToDevice) launches::waited();
+  if (!status && call.as<int>(3) != cudaMemcpyDeviceToDevice) launches::markSynchronized();
   return status;
 }
 
 int copyAsync(Call& call) {
   int status = copyOn(call, call.as<cudaStream_t>(4));
   // The host does wait for a copy into memory that is not pinned.
-  if (!status && !allocations::holding(call.as<void*>(0))) launches::waited();
+  if (!status && !allocations::holding(call.as<void*>(0))) launches::markSynchronized();
   return status;
 }
 
 int fillOn(Call& call, cudaStream_t stream) {
   timing::Span span(call.as<void*>(0), nullptr, call.words[2], stream);
-  return span.finish(call.forward(2, guards::spanFor(call.as<void*>(0), call.words[2])));
+  return span.finish(call.forward(2, guards::sizeToForward(call.as<void*>(0), call.words[2])));
 }
 
 int fill(Call& call) { return fillOn(call, nullptr); }
@@ -52,7 +52,7 @@ int fillAsync(Call& call) { return fillOn(call, call.as<cudaStream_t>(3)); }
 
 int reset(Call& call) {
   int device = 0;
-  cell::settle();
+  cell::synchronize();
   {
     InternalCalls internal;
     RUNTIME(cudaGetDevice)(&device);
@@ -66,12 +66,12 @@ int reset(Call& call) {
 
 int peekAtError(Call& call) {
   int status = call.forward();
-  return status || InternalCalls::active() ? status : self.owedError;
+  return status || InternalCalls::active() ? status : thisThread.savedError;
 }
 
 int takeError(Call& call) {
   int status = peekAtError(call);
-  if (!InternalCalls::active()) self.owedError = 0;
+  if (!InternalCalls::active()) thisThread.savedError = 0;
   return status;
 }
 
@@ -129,9 +129,9 @@ Handler handlerFor(std::string_view name) {
   return blockingCopy || endsWith(name, "Synchronize") || endsWith(name, "Query") ? wait : pass;
 }
 
-// A few calls must be followed whoever makes them, or the tables would go wrong.
+// Handles one of icuda's own calls. A few must be tracked even so, or the tables would go wrong.
 int dispatchInternal(Call& call, Handler handler) {
-  keepLastError();
+  saveLastError();
   timing::pause();
   bool tracked = handler == allocations::release || handler == allocations::releaseWithoutWait ||
                  handler == launches::kernelHandle || handler == launches::beginCapture ||
@@ -145,25 +145,25 @@ int dispatch(Call call) {
   Handler handler = call.entry.handler;
   if (!handler) call.entry.handler = handler = handlerFor(call.entry.name);
   // The CPU device's functions call each other.
-  if (self.call) return call.forward();
-  cell::adoptProgram();
+  if (thisThread.call) return call.forward();
+  cell::openForProgram();
   if (handler == launches::registerKernel || handler == allocations::registerVariable) return handler(call);
 
   struct Inside {
-    explicit Inside(const Call& call) { self.call = &call; }
-    ~Inside() { self.call = nullptr; }
+    explicit Inside(const Call& call) { thisThread.call = &call; }
+    ~Inside() { thisThread.call = nullptr; }
   } inside(call);
   if (InternalCalls::active()) return dispatchInternal(call, handler);
 
   timing::start();
   int status;
   {
-    std::optional<Overhear> assertions;
+    std::optional<OutputTap> assertions;
     if (launches::pending()) assertions.emplace(stderr);
     status = handler(call);
   }
-  bool isReminder = (handler == takeError || handler == peekAtError) && (!status || status == self.lastFailure);
-  if (!isReminder) cell::called(call, status);
+  bool isRepeat = (handler == takeError || handler == peekAtError) && (!status || status == thisThread.lastFailure);
+  if (!isRepeat) cell::recordCall(call, status);
   if (handler == reset) cell::lostContext();
   return status;
 }

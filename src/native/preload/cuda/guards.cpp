@@ -11,7 +11,7 @@
 namespace icuda::watch::guards {
 namespace {
 
-// Every cell that launches a kernel pays for a look at each guarded allocation.
+// The limit on guarded allocations, since each is checked after every cell that launches a kernel.
 constexpr int kMostGuarded = 256;
 
 struct State {
@@ -22,21 +22,21 @@ struct State {
   std::set<Word> shifted;
 };
 
-// As a float or a double each pattern is next to zero. Allocations differ, so that `a[i] = b[i]` leaves a mark too.
+// The fill bytes, each near zero as a float or double. Allocations differ, so that `a[i] = b[i]` is detected too.
 constexpr unsigned char kFirstPattern = 0x85, kPatterns = 29;
 unsigned char patternOf(const Allocation& allocation) { return kFirstPattern + allocation.serial % kPatterns; }
 
 // A stream of our own, since waiting for the user's would change what their code overlaps.
 cudaStream_t streamOf(int device) {
   {
-    std::lock_guard lock(tables());
-    if (cudaStream_t known = lasting<State>().streams[device]) return known;
+    std::lock_guard lock(tableMutex());
+    if (cudaStream_t known = neverDestroyed<State>().streams[device]) return known;
   }
   cudaStream_t stream = nullptr;
   RUNTIME(cudaStreamCreateWithFlags)(&stream, cudaStreamNonBlocking);
   timing::ignoreStream(stream);
-  std::lock_guard lock(tables());
-  return lasting<State>().streams[device] = stream;
+  std::lock_guard lock(tableMutex());
+  return neverDestroyed<State>().streams[device] = stream;
 }
 
 bool transfer(const Allocation& allocation, unsigned char* bytes, bool toDevice) {
@@ -55,7 +55,7 @@ bool transfer(const Allocation& allocation, unsigned char* bytes, bool toDevice)
 }
 
 void check(const Allocation& allocation) {
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   uint64_t launched = launches::latest();
   if (!allocation.guardAfter || state.reported || launched < std::max(allocation.serial, state.checkedAt.load()))
     return;
@@ -77,14 +77,14 @@ void check(const Allocation& allocation) {
 
 }  // namespace
 
-bool suit(size_t bytes) {
+bool appliesTo(size_t bytes) {
   static const bool wanted = !onCpuDevice() && !underTool() && !settingIs("ICUDA_GUARDS", "off");
   return wanted && bytes > 0 && bytes < SIZE_MAX / 2 && !InternalCalls::active() && !launches::capturing() &&
-         lasting<State>().guarded < kMostGuarded;
+         neverDestroyed<State>().guarded < kMostGuarded;
 }
 
-void lay(const Allocation& allocation) {
-  lasting<State>().guarded++;
+void writePattern(const Allocation& allocation) {
+  neverDestroyed<State>().guarded++;
   unsigned char bytes[2 * kBytes];
   memset(bytes, patternOf(allocation), sizeof bytes);
   InternalCalls internal;
@@ -92,7 +92,7 @@ void lay(const Allocation& allocation) {
 }
 
 void forget(const Allocation& allocation) {
-  if (allocation.guardAfter) lasting<State>().guarded--;
+  if (allocation.guardAfter) neverDestroyed<State>().guarded--;
 }
 
 void checkBeforeFree(const Allocation& allocation) {
@@ -103,15 +103,15 @@ void checkBeforeFree(const Allocation& allocation) {
 }
 
 void checkAll() {
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   if (!state.guarded || launches::latest() < state.checkedAt) return;
   InternalCalls internal;
   for (const Allocation& allocation : allocations::live()) check(allocation);
   state.checkedAt = nextSerial();
 }
 
-size_t spanFor(const void* pointer, size_t bytes) {
-  if (!lasting<State>().guarded || !bytes) return bytes;
+size_t sizeToForward(const void* pointer, size_t bytes) {
+  if (!neverDestroyed<State>().guarded || !bytes) return bytes;
   auto address = static_cast<const char*>(pointer);
   for (const char* near : {address, address - kBytes, address + kBytes}) {
     auto allocation = allocations::holding(near);
@@ -131,21 +131,21 @@ int openShared(Call& call) {
   if (RUNTIME(cudaMemcpy)(bytes, *call.as<void**>(0), kBytes, cudaMemcpyDefault)) return cudaSuccess;
   bool isPattern = bytes[0] >= kFirstPattern && bytes[0] < kFirstPattern + kPatterns;
   if (!isPattern || std::count(bytes, bytes + kBytes, bytes[0]) != kBytes) return cudaSuccess;
-  std::lock_guard lock(tables());
-  lasting<State>().shifted.insert(*call.as<Word*>(0) += kBytes);
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<State>().shifted.insert(*call.as<Word*>(0) += kBytes);
   return cudaSuccess;
 }
 
 int closeShared(Call& call) {
-  std::unique_lock lock(tables());
-  size_t shift = lasting<State>().shifted.erase(call.words[0]) * kBytes;
+  std::unique_lock lock(tableMutex());
+  size_t shift = neverDestroyed<State>().shifted.erase(call.words[0]) * kBytes;
   lock.unlock();
   return call.forward(0, call.words[0] - shift);
 }
 
 void reset(int device) {
-  std::lock_guard lock(tables());
-  lasting<State>().streams.erase(device);
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<State>().streams.erase(device);
 }
 
 }  // namespace icuda::watch::guards

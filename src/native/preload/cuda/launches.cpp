@@ -13,8 +13,8 @@
 namespace icuda::watch::launches {
 namespace {
 
-// Unwinding takes as long as a launch, so a loop pays for it only on its first turns.
-constexpr uint64_t kFreshStacks = 32;
+// How many launches from one call site have their stack unwound. Unwinding takes as long as a launch.
+constexpr uint64_t kUnwoundLaunches = 32;
 constexpr size_t kMostArgumentBytes = 256, kMostSites = 1024;
 
 struct Kernel {
@@ -56,18 +56,18 @@ std::atomic<bool> sawFreed{false};
 thread_local const Stack* configured[8];
 thread_local unsigned configuredDepth;
 thread_local const Stack* insideLaunch;
-thread_local Launch* refused;
+thread_local Launch* failedLaunch;
 
 const Stack* stackAt(const void* caller) {
-  std::lock_guard lock(tables());
-  Site& site = lasting<Table>().sites[caller];
-  if (site.calls++ < kFreshStacks) site.stack = keepStack();
+  std::lock_guard lock(tableMutex());
+  Site& site = neverDestroyed<Table>().sites[caller];
+  if (site.calls++ < kUnwoundLaunches) site.stack = internStack();
   return site.stack;
 }
 
 Kernel* findKernel(Word handle) {
-  std::lock_guard lock(tables());
-  auto& kernels = lasting<Table>().kernels;
+  std::lock_guard lock(tableMutex());
+  auto& kernels = neverDestroyed<Table>().kernels;
   auto found = kernels.find(handle);
   return found == kernels.end() ? nullptr : found->second;
 }
@@ -77,14 +77,14 @@ void inspect(Kernel& kernel) {
   // Toolkits before 12.4 lack this function, and their launches are described without arguments.
   static auto* parameter = lookUp<int(const void*, size_t, size_t*, size_t*)>("cudaFuncGetParamInfo");
   InternalCalls internal;
-  keepLastError();
+  saveLastError();
   std::vector<size_t> sizes;
   for (size_t offset, bytes; parameter(kernel.stub, sizes.size(), &offset, &bytes) == cudaSuccess;)
     sizes.push_back(std::min(bytes, kMostArgumentBytes));
   allocations::addVariablesOf(kernel.module);
-  std::unique_lock lock(tables());
+  std::unique_lock lock(tableMutex());
   kernel.parameterBytes = std::move(sizes);
-  auto attributes = lasting<Table>().attributes[kernel.symbol];
+  auto attributes = neverDestroyed<Table>().attributes[kernel.symbol];
   lock.unlock();
   static auto* set = lookUp<int(const void*, cudaFuncAttribute, int)>("cudaFuncSetAttribute");
   for (auto [attribute, value] : attributes) set(kernel.stub, attribute, value);
@@ -101,10 +101,10 @@ bool hasFreedArgument(const Kernel& kernel, void** arguments) {
   return false;
 }
 
-// Returns how often this launch has been made in the cell.
-uint64_t note(const Kernel* kernel, const Stack* stack, const timing::Shape& shape, void** arguments) {
-  std::lock_guard lock(tables());
-  auto& launches = lasting<Table>().launches;
+// Records a launch, and returns how often it has been made in the cell.
+uint64_t recordLaunch(const Kernel* kernel, const Stack* stack, const timing::Shape& shape, void** arguments) {
+  std::lock_guard lock(tableMutex());
+  auto& launches = neverDestroyed<Table>().launches;
   if (launches.size() >= kMostSites) launches.clear();
   Launch& launch = launches[{kernel, stack}];
   launch.kernel = kernel, launch.stack = stack, launch.shape = shape, launch.calls++;
@@ -115,21 +115,21 @@ uint64_t note(const Kernel* kernel, const Stack* stack, const timing::Shape& sha
   return launch.calls;
 }
 
-// A process that is stopped inside a kernel may die without a word. The tables are long, so a loop soon omits them.
+// Reports a launch in advance, since a process stopped inside a kernel may die silently. Loops soon omit the tables.
 void announce(bool withTables) {
   Message message("watch.launching", Record().add("launch", describeLatest()));
   if (withTables) message.withDeviceState();
   message.send();
 }
 
-int perform(Call& call, Word handle, const timing::Shape& shape, void** arguments, cudaStream_t stream) {
+int trackLaunch(Call& call, Word handle, const timing::Shape& shape, void** arguments, cudaStream_t stream) {
   const Stack* stack = configuredDepth ? configured[--configuredDepth % 8] : stackAt(call.caller);
   insideLaunch = stack;
   Kernel* kernel = findKernel(handle);
   if (kernel) inspect(*kernel);
   bool wasPending = pending();
-  // Noted first, since the CPU device runs the kernel inside the call.
-  bool isEarly = note(kernel, stack, shape, arguments) <= kFreshStacks;
+  // Recorded first, since the CPU device runs the kernel inside the call.
+  bool isEarly = recordLaunch(kernel, stack, shape, arguments) <= kUnwoundLaunches;
   if (isEarly && kernel && arguments && !onCpuDevice() && hasFreedArgument(*kernel, arguments) &&
       !sawFreed.exchange(true))
     Message("watch.freed-argument").withDeviceState().send();
@@ -139,13 +139,13 @@ int perform(Call& call, Word handle, const timing::Shape& shape, void** argument
   int status = span.finish(call.forward());
   insideLaunch = nullptr;
   static const bool blocks = settingIs("CUDA_LAUNCH_BLOCKING", "1");
-  if ((status || blocks || capturing()) && !wasPending) waited();
+  if ((status || blocks || capturing()) && !wasPending) markSynchronized();
   if (!status) return status;
 
-  std::lock_guard lock(tables());
-  auto found = lasting<Table>().launches.find({kernel, stack});
-  if (found == lasting<Table>().launches.end()) return status;
-  delete std::exchange(refused, new Launch(found->second));
+  std::lock_guard lock(tableMutex());
+  auto found = neverDestroyed<Table>().launches.find({kernel, stack});
+  if (found == neverDestroyed<Table>().launches.end()) return status;
+  delete std::exchange(failedLaunch, new Launch(found->second));
   found->second.calls--;
   return status;
 }
@@ -175,23 +175,24 @@ Record describe(const Launch& launch) {
 
 int registerKernel(Call& call) {
   call.forward();
-  std::lock_guard lock(tables());
-  lasting<Table>().kernels[call.words[1]] = new Kernel{call.as<void*>(1), call.as<const char*>(3), call.words[0]};
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().kernels[call.words[1]] =
+      new Kernel{call.as<void*>(1), call.as<const char*>(3), call.words[0]};
   return cudaSuccess;
 }
 
 int setAttribute(Call& call) {
   int status = call.forward();
   Kernel* kernel = status ? nullptr : findKernel(call.words[0]);
-  std::lock_guard lock(tables());
-  if (kernel) lasting<Table>().attributes[kernel->symbol][call.as<cudaFuncAttribute>(1)] = call.as<int>(2);
+  std::lock_guard lock(tableMutex());
+  if (kernel) neverDestroyed<Table>().attributes[kernel->symbol][call.as<cudaFuncAttribute>(1)] = call.as<int>(2);
   return status;
 }
 
 int kernelHandle(Call& call) {
   if (int status = call.forward()) return status;
-  std::lock_guard lock(tables());
-  lasting<Table>().kernels[*call.as<Word*>(0)] = findKernel(call.words[1]);
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().kernels[*call.as<Word*>(0)] = findKernel(call.words[1]);
   return cudaSuccess;
 }
 
@@ -207,7 +208,7 @@ int launch(Call& call) {
   memcpy(shape.grid, &call.words[1], sizeof shape.grid);
   memcpy(shape.block, &call.words[3], sizeof shape.block);
   shape.sharedBytes = call.words[6];
-  return perform(call, call.words[0], shape, call.as<void**>(5), call.as<cudaStream_t>(7));
+  return trackLaunch(call, call.words[0], shape, call.as<void**>(5), call.as<cudaStream_t>(7));
 }
 
 int launchWithConfig(Call& call) {
@@ -215,10 +216,10 @@ int launchWithConfig(Call& call) {
   if (!config) return call.forward();
   dim3 grid = config->gridDim, block = config->blockDim;
   timing::Shape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, config->dynamicSmemBytes};
-  return perform(call, call.words[1], shape, call.as<void**>(2), config->stream);
+  return trackLaunch(call, call.words[1], shape, call.as<void**>(2), config->stream);
 }
 
-int launchGraph(Call& call) { return perform(call, 0, {}, nullptr, call.as<cudaStream_t>(1)); }
+int launchGraph(Call& call) { return trackLaunch(call, 0, {}, nullptr, call.as<cudaStream_t>(1)); }
 
 int beginCapture(Call& call) {
   int status = call.forward();
@@ -236,11 +237,11 @@ int endCapture(Call& call) {
 bool capturing() { return captures > 0; }
 uint64_t latest() { return latestSerial; }
 bool pending() { return latestSerial > waitedSerial; }
-void waited() { waitedSerial = latestSerial.load(); }
+void markSynchronized() { waitedSerial = latestSerial.load(); }
 const Stack* currentStack() { return insideLaunch; }
 
-void describeRefused(Record& fields) {
-  Launch* launch = std::exchange(refused, nullptr);
+void describeFailedLaunch(Record& fields) {
+  Launch* launch = std::exchange(failedLaunch, nullptr);
   if (!launch) return;
   fields.add("launch", describe(*launch));
   if (launch->kernel) describeKernel(launch->kernel->stub, fields);
@@ -248,24 +249,24 @@ void describeRefused(Record& fields) {
 }
 
 Record describeLatest() {
-  std::lock_guard lock(tables());
-  for (auto& [site, launch] : lasting<Table>().launches)
+  std::lock_guard lock(tableMutex());
+  for (auto& [site, launch] : neverDestroyed<Table>().launches)
     if (launch.serial == latestSerial) return describe(launch);
-  return describe({nullptr, keepStack()});
+  return describe({nullptr, internStack()});
 }
 
 void describe(Record& fields) {
-  std::lock_guard lock(tables());
+  std::lock_guard lock(tableMutex());
   std::vector<Record> records;
-  for (auto& [site, launch] : lasting<Table>().launches)
+  for (auto& [site, launch] : neverDestroyed<Table>().launches)
     if (launch.calls) records.push_back(describe(launch));
   fields.add("launches", records);
 }
 
 void beginCell() {
-  std::lock_guard lock(tables());
-  lasting<Table>().sites.clear();
-  lasting<Table>().launches.clear();
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().sites.clear();
+  neverDestroyed<Table>().launches.clear();
   configuredDepth = 0;
   sawFreed = false;
 }

@@ -16,18 +16,18 @@ int launchGraph(Call&);
 int beginCapture(Call&);
 int endCapture(Call&);
 
-// While a stream records a graph, nothing may wait for the device.
+// Whether a stream is capturing a graph. Nothing may synchronise meanwhile.
 bool capturing();
 // The serial of the latest launch, or 0.
 uint64_t latest();
 // Whether the host has launched something and not waited since.
 bool pending();
-void waited();
+void markSynchronized();
 
 // The stack of the launch that this thread is inside. The real one leads through a stub with the kernel's own line.
 const Stack* currentStack();
 // Adds the launch that this thread's last call attempted, if it was one, and the limits that it had to keep to.
-void describeRefused(Record& fields);
+void describeFailedLaunch(Record& fields);
 Record describeLatest();
 void describe(Record& fields);
 void beginCell();

@@ -1,4 +1,4 @@
-// Hears a cell's NVTX ranges, as the tool that NVTX_INJECTION64_PATH names. CUPTI could too, but only on a GPU.
+// Records a cell's NVTX ranges, as the tool that NVTX_INJECTION64_PATH names. CUPTI could too, but only on a GPU.
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -28,18 +28,17 @@ struct State {
 
 thread_local std::map<nvtxDomainHandle_t, std::vector<Range>> pushed;
 
-std::string narrowed(const wchar_t* text) {
+std::string nameIn(const wchar_t* text) {
   std::string result;
   for (; text && *text; text++) result += *text < 128 ? char(*text) : '?';
   return result;
 }
 
 std::string nameIn(const char* text) { return text ? text : ""; }
-std::string nameIn(const wchar_t* text) { return narrowed(text); }
 
 std::string nameIn(const nvtxEventAttributes_t* event) {
   if (!event || event->messageType == NVTX_MESSAGE_UNKNOWN) return "";
-  if (event->messageType == NVTX_MESSAGE_TYPE_UNICODE) return narrowed(event->message.unicode);
+  if (event->messageType == NVTX_MESSAGE_TYPE_UNICODE) return nameIn(event->message.unicode);
   return nameIn(event->message.ascii);
 }
 
@@ -64,15 +63,15 @@ int popIn(nvtxDomainHandle_t domain) {
 
 template <class Text>
 nvtxRangeId_t startIn(nvtxDomainHandle_t, Text text) {
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   std::lock_guard lock(state.mutex);
   state.started[++state.latest] = {nameIn(text), timeline::now()};
   return state.latest;
 }
 
 void endIn(nvtxDomainHandle_t, nvtxRangeId_t id) {
-  std::lock_guard lock(lasting<State>().mutex);
-  if (auto range = lasting<State>().started.extract(id)) finish(range.mapped());
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  if (auto range = neverDestroyed<State>().started.extract(id)) finish(range.mapped());
 }
 
 template <class Text>
@@ -82,13 +81,13 @@ void markIn(nvtxDomainHandle_t, Text text) {
 
 template <class Text>
 const char* handleIn(nvtxDomainHandle_t, Text text) {
-  std::lock_guard lock(lasting<State>().mutex);
-  return lasting<State>().strings.insert(nameIn(text)).first->c_str();
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  return neverDestroyed<State>().strings.insert(nameIn(text)).first->c_str();
 }
 
 // The form of one of those functions that takes no domain.
 template <auto function, class... Arguments>
-auto plain(Arguments... arguments) {
+auto noDomain(Arguments... arguments) {
   return function(nullptr, arguments...);
 }
 
@@ -106,16 +105,16 @@ ICUDA_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t exportTable) 
   using Wide = const wchar_t*;
 
   if (!callbacks || !callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size)) return 0;
-  set(NVTX_CBID_CORE_MarkEx, &plain<markIn<Event>, Event>);
-  set(NVTX_CBID_CORE_MarkA, &plain<markIn<Narrow>, Narrow>);
-  set(NVTX_CBID_CORE_MarkW, &plain<markIn<Wide>, Wide>);
-  set(NVTX_CBID_CORE_RangeStartEx, &plain<startIn<Event>, Event>);
-  set(NVTX_CBID_CORE_RangeStartA, &plain<startIn<Narrow>, Narrow>);
-  set(NVTX_CBID_CORE_RangeStartW, &plain<startIn<Wide>, Wide>);
-  set(NVTX_CBID_CORE_RangeEnd, &plain<endIn, nvtxRangeId_t>);
-  set(NVTX_CBID_CORE_RangePushEx, &plain<pushIn<Event>, Event>);
-  set(NVTX_CBID_CORE_RangePushA, &plain<pushIn<Narrow>, Narrow>);
-  set(NVTX_CBID_CORE_RangePushW, &plain<pushIn<Wide>, Wide>);
+  set(NVTX_CBID_CORE_MarkEx, &noDomain<markIn<Event>, Event>);
+  set(NVTX_CBID_CORE_MarkA, &noDomain<markIn<Narrow>, Narrow>);
+  set(NVTX_CBID_CORE_MarkW, &noDomain<markIn<Wide>, Wide>);
+  set(NVTX_CBID_CORE_RangeStartEx, &noDomain<startIn<Event>, Event>);
+  set(NVTX_CBID_CORE_RangeStartA, &noDomain<startIn<Narrow>, Narrow>);
+  set(NVTX_CBID_CORE_RangeStartW, &noDomain<startIn<Wide>, Wide>);
+  set(NVTX_CBID_CORE_RangeEnd, &noDomain<endIn, nvtxRangeId_t>);
+  set(NVTX_CBID_CORE_RangePushEx, &noDomain<pushIn<Event>, Event>);
+  set(NVTX_CBID_CORE_RangePushA, &noDomain<pushIn<Narrow>, Narrow>);
+  set(NVTX_CBID_CORE_RangePushW, &noDomain<pushIn<Wide>, Wide>);
   set(NVTX_CBID_CORE_RangePop, +[] { return popIn(nullptr); });
 
   if (!callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size)) return 1;
@@ -126,8 +125,8 @@ ICUDA_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t exportTable) 
   set(NVTX_CBID_CORE2_DomainRangePop, &popIn);
   set(NVTX_CBID_CORE2_DomainRegisterStringA, &handleIn<Narrow>);
   set(NVTX_CBID_CORE2_DomainRegisterStringW, &handleIn<Wide>);
-  set(NVTX_CBID_CORE2_DomainCreateA, &plain<handleIn<Narrow>, Narrow>);
-  set(NVTX_CBID_CORE2_DomainCreateW, &plain<handleIn<Wide>, Wide>);
+  set(NVTX_CBID_CORE2_DomainCreateA, &noDomain<handleIn<Narrow>, Narrow>);
+  set(NVTX_CBID_CORE2_DomainCreateW, &noDomain<handleIn<Wide>, Wide>);
   return 1;
 }
 

@@ -1,4 +1,4 @@
-// What the device and a kernel allow. Each adds nothing if the runtime cannot answer.
+// Adds the limits of the device or a kernel to a message. Each adds nothing if the runtime cannot answer.
 #pragma once
 
 #include "runtime.h"

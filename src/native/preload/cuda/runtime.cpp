@@ -74,13 +74,13 @@ bool settingIs(const char* name, const char* value) {
   return setting && !strcmp(setting, value);
 }
 
-void keepLastError() {
-  if (self.lastErrorKept) return;
-  self.lastErrorKept = true;
-  if (int error = takeLastError()) self.owedError = error;
+void saveLastError() {
+  if (thisThread.lastErrorSaved) return;
+  thisThread.lastErrorSaved = true;
+  if (int error = takeLastError()) thisThread.savedError = error;
 }
 
-std::recursive_mutex& tables() { return lasting<std::recursive_mutex>(); }
+std::recursive_mutex& tableMutex() { return neverDestroyed<std::recursive_mutex>(); }
 
 uint64_t nextSerial() {
   static std::atomic<uint64_t> serial{0};
@@ -99,16 +99,16 @@ std::string demangle(const char* name) {
 namespace icuda::native {
 
 // The runtime is left alone until a call is made inside, so that a host-only cell never loads the driver.
-InternalCalls::InternalCalls() { watch::self.internalDepth++; }
+InternalCalls::InternalCalls() { watch::thisThread.internalDepth++; }
 
 InternalCalls::~InternalCalls() {
-  watch::ThreadState& self = watch::self;
-  if (--self.internalDepth > 0) return;
-  if (self.timingPaused) watch::timing::resume();
-  if (self.lastErrorKept) watch::takeLastError();
-  self.lastErrorKept = self.timingPaused = false;
+  watch::ThreadState& thisThread = watch::thisThread;
+  if (--thisThread.internalDepth > 0) return;
+  if (thisThread.timingPaused) watch::timing::resume();
+  if (thisThread.lastErrorSaved) watch::takeLastError();
+  thisThread.lastErrorSaved = thisThread.timingPaused = false;
 }
 
-bool InternalCalls::active() { return watch::self.internalDepth > 0; }
+bool InternalCalls::active() { return watch::thisThread.internalDepth > 0; }
 
 }  // namespace icuda::native

@@ -1,4 +1,4 @@
-// The runtime behind the wrappers: NVIDIA's, or the CPU device's stand-in.
+// Access to the real CUDA runtime behind the wrappers: NVIDIA's, or the CPU device's.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -7,6 +7,7 @@
 #include <string>
 
 #include "call.h"
+#include "never-destroyed.h"
 #include "preload/hooks.h"
 
 #define ICUDA_EXPORT extern "C" __attribute__((visibility("default")))
@@ -21,17 +22,17 @@ struct ThreadState {
   // The user's call that this thread is inside.
   const Call* call;
   int internalDepth;
-  bool lastErrorKept, timingPaused;
+  bool lastErrorSaved, timingPaused;
   // Whether it is waiting for the device at the end of a cell.
-  bool settling;
-  // What cudaGetLastError owes the user, after icuda's own calls have cleared the runtime's copy.
-  int owedError;
+  bool isSyncingAtEnd;
+  // The error that the user's next cudaGetLastError must return, saved before icuda's own calls cleared it.
+  int savedError;
   int lastFailure;
 };
 
-inline thread_local ThreadState self __attribute__((tls_model("initial-exec")));
+inline thread_local ThreadState thisThread __attribute__((tls_model("initial-exec")));
 
-// Null if the runtime has no such function.
+// Looks a function up in the real runtime. Null if it has none of that name.
 void* realFunction(const char* name);
 bool onCpuDevice();
 // Whether a profiler or sanitizer has attached. It needs CUPTI for itself, and allocations as they were asked for.
@@ -39,7 +40,7 @@ bool underTool();
 // Whether a setting such as ICUDA_GUARDS has this value.
 bool settingIs(const char* name, const char* value);
 
-void keepLastError();
+void saveLastError();
 int missingFunction();
 
 template <class Function>
@@ -48,26 +49,19 @@ Function* lookUp(const char* name) {
   return reinterpret_cast<Function*>(found ? found : reinterpret_cast<void*>(missingFunction));
 }
 
-// RUNTIME(cudaFree)(pointer) goes past the wrappers. An InternalCalls must be alive.
+// RUNTIME(cudaFree)(pointer) calls the real runtime, bypassing the wrappers. An InternalCalls must be alive.
 #define ICUDA_QUOTE(name) #name
 #define RUNTIME(name)                                                                \
   ([] {                                                                              \
     static auto* function = icuda::watch::lookUp<decltype(name)>(ICUDA_QUOTE(name)); \
-    icuda::watch::keepLastError();                                                   \
+    icuda::watch::saveLastError();                                                   \
     return function;                                                                 \
   }())
 
-// Guards every table of the watch. It is never held across a call of the runtime, which may last for ever.
-std::recursive_mutex& tables();
+// Guards the tables of allocations, launches and stacks. Never held across a runtime call, which may block for ever.
+std::recursive_mutex& tableMutex();
 
-// Never destroyed, since the user's static destructors still call the runtime.
-template <class T>
-T& lasting() {
-  static T& instance = *new T;
-  return instance;
-}
-
-// Counts launches, allocations and frees, so that they can be put in order.
+// A sequence number for launches, allocations and frees, so that they can be put in order.
 uint64_t nextSerial();
 std::string demangle(const char* name);
 

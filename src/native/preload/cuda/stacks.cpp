@@ -73,13 +73,13 @@ std::string Stack::text() const {
   return lines;
 }
 
-const Stack* keepStack() {
+const Stack* internStack() {
   constexpr size_t kMostKept = 1 << 14;
   static const Stack unknown{};
   Stack stack;
   stack.capture();
-  std::lock_guard lock(tables());
-  auto& kept = lasting<std::set<Stack, Earlier>>();
+  std::lock_guard lock(tableMutex());
+  auto& kept = neverDestroyed<std::set<Stack, Earlier>>();
   return kept.size() < kMostKept || kept.count(stack) ? &*kept.insert(stack).first : &unknown;
 }
 

@@ -1,4 +1,4 @@
-// Call stacks, as addresses that the kernel turns into lines.
+// Call stacks, as addresses that the Jupyter kernel resolves to source lines.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +24,6 @@ struct Stack {
 const char* fileOf(Word address, Word* offset);
 
 // The calling thread's stack. Equal stacks share one copy, which is never freed.
-const Stack* keepStack();
+const Stack* internStack();
 
 }  // namespace icuda::watch

@@ -38,8 +38,8 @@ uint64_t began;
 bool isOnDevice(const char* kind) { return strcmp(kind, "range") != 0; }
 
 Spans take() {
-  std::lock_guard lock(lasting<State>().mutex);
-  return std::exchange(lasting<State>().spans, {});
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  return std::exchange(neverDestroyed<State>().spans, {});
 }
 
 }  // namespace
@@ -56,16 +56,16 @@ bool isKept() { return isWanted || isMeasured; }
 
 void add(const char* kind, std::string_view name, uint64_t lane, uint64_t start, double seconds) {
   if (!isKept()) return;
-  std::lock_guard lock(lasting<State>().mutex);
-  Spans& spans = lasting<State>().spans;
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  Spans& spans = neverDestroyed<State>().spans;
   if (spans.kept.size() < kMostSpans) return spans.kept.push_back({kind, std::string(name), lane, start, seconds});
   spans.omitted++;
   if (isOnDevice(kind)) spans.omittedSeconds += seconds;
 }
 
 void sawGraph() {
-  std::lock_guard lock(lasting<State>().mutex);
-  lasting<State>().spans.hasGraph = true;
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  neverDestroyed<State>().spans.hasGraph = true;
 }
 
 void beginCell() {

@@ -13,7 +13,7 @@ bool isKept();
 
 // `kind` is "kernel", "transfer" or "range". `start` is 0 where it is not known.
 void add(const char* kind, std::string_view name, uint64_t lane, uint64_t start, double seconds);
-// The kernels of a graph are not launched one after another.
+// Records that a graph ran, whose kernels may not have run one after another.
 void sawGraph();
 
 // ICUDA_TIMELINE=on has the cell's timeline sent at its end.

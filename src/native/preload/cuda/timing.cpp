@@ -42,7 +42,7 @@ struct State {
 };
 
 cudaEvent_t recordEvent(cudaStream_t stream) {
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   cudaEvent_t event = nullptr;
   {
     std::lock_guard lock(state.mutex);
@@ -52,8 +52,8 @@ cudaEvent_t recordEvent(cudaStream_t stream) {
   return RUNTIME(cudaEventRecord)(event, stream) ? nullptr : event;
 }
 
-void settleSpans(size_t keep) {
-  State& state = lasting<State>();
+void collectSpans(size_t keep) {
+  State& state = neverDestroyed<State>();
   for (;;) {
     std::unique_lock lock(state.mutex);
     if (state.spans.size() <= keep) return;
@@ -87,7 +87,7 @@ void Shape::describe(Record& fields) const {
 void add(const Sample& sample) {
   const char* kind = sample.shape.block[0] ? "kernel" : "transfer";
   timeline::add(kind, sample.name, sample.stream, sample.start, sample.seconds);
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   std::lock_guard lock(state.mutex);
   auto found = state.rows.find(sample.name);
   Row& row =
@@ -115,8 +115,8 @@ void start() {
 
 // CUPTI has one switch for all threads.
 void pause() {
-  if (self.timingPaused || method != Method::cupti) return;
-  self.timingPaused = true;
+  if (thisThread.timingPaused || method != Method::cupti) return;
+  thisThread.timingPaused = true;
   std::lock_guard lock(switchMutex);
   if (pausedThreads++ == 0) cupti::enable(false);
 }
@@ -133,18 +133,18 @@ void ignoreStream(cudaStream_t stream) {
 void collect() {
   InternalCalls internal;
   if (method == Method::cupti) cupti::flush();
-  settleSpans(0);
+  collectSpans(0);
 }
 
 void forgetEvents() {
-  std::lock_guard lock(lasting<State>().mutex);
-  lasting<State>().spare.clear();
+  std::lock_guard lock(neverDestroyed<State>().mutex);
+  neverDestroyed<State>().spare.clear();
 }
 
 void describe(Record& fields) {
-  std::unique_lock lock(lasting<State>().mutex);
-  auto rows = std::move(lasting<State>().rows);
-  lasting<State>().rows.clear();
+  std::unique_lock lock(neverDestroyed<State>().mutex);
+  auto rows = std::move(neverDestroyed<State>().rows);
+  neverDestroyed<State>().rows.clear();
   lock.unlock();
   if (rows.empty()) return;
 
@@ -185,7 +185,7 @@ Span::Span(const void* to, const void* from, size_t bytes, cudaStream_t stream) 
 }
 
 void Span::begin() {
-  settleSpans(kMostSpans);
+  collectSpans(kMostSpans);
   begin_ = recordEvent(stream_);
 }
 
@@ -193,7 +193,7 @@ int Span::finish(int status) {
   if (!begin_) return status;
   InternalCalls internal;
   cudaEvent_t end = status ? nullptr : recordEvent(stream_);
-  State& state = lasting<State>();
+  State& state = neverDestroyed<State>();
   std::lock_guard lock(state.mutex);
   if (end)
     state.spans.push_back({sample_, begin_, end});

@@ -19,7 +19,7 @@ struct Sample {
   size_t bytes;
   Shape shape;
   int registers;
-  // Only CUPTI tells these.
+  // Known only with CUPTI.
   uint64_t start;
   uint32_t stream;
 };
@@ -29,7 +29,7 @@ const char* directionName(bool fromDevice, bool toDevice);
 
 // Chooses CUPTI or events, on its first call.
 void start();
-// Leaves icuda's own work out.
+// These keep icuda's own calls out of the timings.
 void pause();
 void resume();
 void ignoreStream(cudaStream_t stream);

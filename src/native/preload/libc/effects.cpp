@@ -1,4 +1,4 @@
-// Commands, changes to the file system, and seeds.
+// Interposes the C library's calls that run commands, change the file system or seed random numbers.
 #include "effects.h"
 
 #include <fcntl.h>
@@ -13,6 +13,8 @@
 #include <ctime>
 #include <map>
 #include <mutex>
+
+#include "never-destroyed.h"
 
 namespace icuda::native {
 namespace {
@@ -41,10 +43,7 @@ struct Pipe {
 };
 
 std::mutex pipesLock;
-std::map<FILE*, Pipe*>& pipes() {
-  static auto* open = new std::map<FILE*, Pipe*>;
-  return *open;
-}
+auto& pipes() { return neverDestroyed<std::map<FILE*, Pipe*>>(); }
 
 ssize_t readPipe(void* cookie, char* into, size_t size) {
   Pipe& pipe = *static_cast<Pipe*>(cookie);

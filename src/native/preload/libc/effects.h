@@ -1,4 +1,4 @@
-// What a cell does outside its process. The kernel is asked first, and in a replay it answers with what happened then.
+// A cell's side effects outside its process. The Jupyter kernel records each, and in a replay supplies its result.
 #pragma once
 
 #include <cerrno>

@@ -1,4 +1,4 @@
-// Opening files. In a replay the kernel names a stand-in to open in place of the real one.
+// Interposes the calls that open files. In a replay the Jupyter kernel names a substitute to open instead.
 #undef _FORTIFY_SOURCE
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,20 +11,19 @@
 #include <mutex>
 
 #include "effects.h"
+#include "never-destroyed.h"
 #include "preload/hooks.h"
 
 namespace icuda::native {
 namespace {
 
-struct StandIn {
+struct Substitute {
   std::string path, realPath;
 };
 
 std::mutex lock;
-std::map<int, StandIn>& standIns() {
-  static auto* byDescriptor = new std::map<int, StandIn>;
-  return *byDescriptor;
-}
+// By file descriptor.
+auto& substitutes() { return neverDestroyed<std::map<int, Substitute>>(); }
 
 int descriptorOf(int descriptor) { return descriptor; }
 int descriptorOf(FILE* stream) { return stream ? fileno(stream) : -1; }
@@ -37,7 +36,7 @@ auto opening(const void* caller, int folder, const char* path, bool writes, bool
   auto result = open(other.empty() ? path : other[0].c_str());
   if (!other.empty() && descriptorOf(result) >= 0) {
     std::lock_guard guard(lock);
-    standIns()[descriptorOf(result)] = {other[0], whole};
+    substitutes()[descriptorOf(result)] = {other[0], whole};
   }
   return result;
 }
@@ -60,17 +59,17 @@ int openDescriptor(const void* caller, int folder, const char* path, int flags, 
 
 void reopenRealFiles() {
   std::lock_guard guard(lock);
-  for (const auto& [descriptor, file] : standIns()) {
-    struct stat held, standIn;
+  for (const auto& [descriptor, file] : substitutes()) {
+    struct stat held, substitute;
     int flags = fcntl(descriptor, F_GETFL);
-    if (fstat(descriptor, &held) || stat(file.path.c_str(), &standIn) || held.st_ino != standIn.st_ino) continue;
+    if (fstat(descriptor, &held) || stat(file.path.c_str(), &substitute) || held.st_ino != substitute.st_ino) continue;
     int real = ICUDA_NEXT(openat)(AT_FDCWD, file.realPath.c_str(), flags);
     if (real < 0) continue;
     lseek(real, lseek(descriptor, 0, SEEK_CUR), SEEK_SET);
     dup2(real, descriptor);
     close(real);
   }
-  standIns().clear();
+  substitutes().clear();
 }
 
 }  // namespace icuda::native
@@ -85,7 +84,7 @@ FILE* fopen(const char* path, const char* mode) {
 }
 
 FILE* freopen(const char* path, const char* mode, FILE* stream) {
-  auto open = [&](const char* chosen) { return ICUDA_NEXT(freopen)(chosen, mode, surrenderInput(stream)); };
+  auto open = [&](const char* chosen) { return ICUDA_NEXT(freopen)(chosen, mode, restoreStdin(stream)); };
   return openStream(ICUDA_CALLER, path, mode, open);
 }
 

@@ -1,4 +1,4 @@
-// Standard input. A notebook must be asked for each line, so a read has to be noticed before it waits.
+// Interposes reads of standard input, since Jupyter must be asked for each line before a read can get it.
 #undef _FORTIFY_SOURCE
 #include <stdio_ext.h>
 #include <sys/stat.h>
@@ -16,7 +16,7 @@ namespace icuda::native {
 namespace {
 
 struct stat ourPipe;
-FILE *original, *standIn;
+FILE *original, *replacement;
 std::mutex lock;
 
 // Never destroyed: a destructor of the user's may still read.
@@ -59,9 +59,9 @@ __attribute__((constructor)) void takeOverStreams() {
     auto read = [](void*, char* into, size_t size) { return readInput(into, size); };
     auto seek = [](void*, off64_t*, int) { return errno = ESPIPE, -1; };
     original = stdin;
-    standIn = fopencookie(nullptr, "r", {read, nullptr, seek, nullptr});
-    standIn->_fileno = STDIN_FILENO;
-    useForInput(standIn);
+    replacement = fopencookie(nullptr, "r", {read, nullptr, seek, nullptr});
+    replacement->_fileno = STDIN_FILENO;
+    useForInput(replacement);
   }
   errno = before;
 }
@@ -69,7 +69,7 @@ __attribute__((constructor)) void takeOverStreams() {
 }  // namespace
 
 void resetInput() {
-  if (stdin != standIn) return;
+  if (stdin != replacement) return;
   // A thread that an earlier cell left behind may be waiting for input.
   if (ftrylockfile(stdin) != 0) return;
   __fpurge(stdin);
@@ -79,8 +79,8 @@ void resetInput() {
   std::cin.clear();
 }
 
-FILE* surrenderInput(FILE* stream) {
-  if (!standIn || stream != standIn) return stream;
+FILE* restoreStdin(FILE* stream) {
+  if (!replacement || stream != replacement) return stream;
   useForInput(original);
   return original;
 }

@@ -1,4 +1,4 @@
-// The driver prints for kernels through the C library's streams, while the host is inside one of its calls.
+// Captures device printf and assert output, which the driver writes to stdout and stderr during a runtime call.
 #pragma once
 
 #include <cstdio>
@@ -7,11 +7,11 @@
 namespace icuda::watch {
 
 // While one lives, what is written to `stdout` or `stderr` goes out as usual, and its start is kept as well.
-class Overhear {
+class OutputTap {
  public:
-  explicit Overhear(FILE*& stream);
-  ~Overhear();
-  Overhear(const Overhear&) = delete;
+  explicit OutputTap(FILE*& stream);
+  ~OutputTap();
+  OutputTap(const OutputTap&) = delete;
 
   // What was kept since the last call.
   static std::string take(FILE*& stream);

@@ -1,4 +1,4 @@
-#include "overhear.h"
+#include "output-tap.h"
 
 #include <algorithm>
 #include <atomic>
@@ -9,7 +9,7 @@ namespace icuda::watch {
 // Never closed: another thread may still be printing through it.
 struct Tap {
   FILE** stream;
-  FILE *original, *stand;
+  FILE *original, *replacement;
   std::atomic<bool> inUse;
   char kept[4096];
   size_t size;
@@ -19,7 +19,7 @@ namespace {
 
 Tap taps[] = {{&stdout}, {&stderr}};
 
-ssize_t passOn(void* cookie, const char* data, size_t size) {
+ssize_t writeThrough(void* cookie, const char* data, size_t size) {
   Tap& tap = *static_cast<Tap*>(cookie);
   size_t kept = std::min(size, sizeof tap.kept - tap.size);
   memcpy(tap.kept + tap.size, data, kept);
@@ -31,26 +31,26 @@ ssize_t passOn(void* cookie, const char* data, size_t size) {
 
 }  // namespace
 
-Overhear::Overhear(FILE*& stream) : tap_(&taps[&stream == &stderr]) {
+OutputTap::OutputTap(FILE*& stream) : tap_(&taps[&stream == &stderr]) {
   if (tap_->inUse.exchange(true)) {
     tap_ = nullptr;
     return;
   }
-  if (!tap_->stand && (tap_->stand = fopencookie(tap_, "w", {nullptr, passOn})))
-    setvbuf(tap_->stand, nullptr, _IONBF, 0);
+  if (!tap_->replacement && (tap_->replacement = fopencookie(tap_, "w", {nullptr, writeThrough})))
+    setvbuf(tap_->replacement, nullptr, _IONBF, 0);
   tap_->original = stream;
-  if (!tap_->stand) return;
-  tap_->stand->_fileno = fileno(stream);
-  stream = tap_->stand;
+  if (!tap_->replacement) return;
+  tap_->replacement->_fileno = fileno(stream);
+  stream = tap_->replacement;
 }
 
-Overhear::~Overhear() {
+OutputTap::~OutputTap() {
   if (!tap_) return;
-  if (*tap_->stream == tap_->stand) *tap_->stream = tap_->original;
+  if (*tap_->stream == tap_->replacement) *tap_->stream = tap_->original;
   tap_->inUse = false;
 }
 
-std::string Overhear::take(FILE*& stream) {
+std::string OutputTap::take(FILE*& stream) {
   Tap& tap = taps[&stream == &stderr];
   std::string text(tap.kept, tap.size);
   tap.size = 0;
