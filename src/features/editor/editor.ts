@@ -40,7 +40,7 @@ export class Editor {
     const prefix = code.slice(start, cursor);
     if (/^\d/.test(prefix) || isInCommentOrString(code, start)) return { start, end: cursor, matches: [] };
 
-    const { lookup, tokens, index } = await this.surroundings(code, start, cursor);
+    const { lookup, tokens, index } = await this.contextAt(code, start, cursor);
     const members = lookup.membersAt(tokens, index - 1);
     // With nothing typed, the toolkit's thousands of names would bury the user's own.
     const ranked =
@@ -59,7 +59,7 @@ export class Editor {
   async inspect(code: string, cursor: number, detail: 0 | 1): Promise<Bundle | undefined> {
     const forMagic = inspectMagic(code, cursor, this.notebook.magics);
     if (forMagic) return { 'text/plain': forMagic };
-    const { lookup, tokens, index, own } = await this.surroundings(code, wordStart(code, cursor));
+    const { lookup, tokens, index, own } = await this.contextAt(code, wordStart(code, cursor));
     const isOnName = tokens[index]?.kind === 'name';
     const candidates = [
       ...(isOnName && (tokens[index]?.start ?? Infinity) <= cursor ? [index] : []),
@@ -80,8 +80,8 @@ export class Editor {
       : undefined;
   }
 
-  /** `index` is the first token from `start` on. A word being typed, which ends at `typedTo`, declares nothing. */
-  private async surroundings(code: string, start: number, typedTo = start) {
+  /** The symbols visible at `start`, and the index of the token there. A word typed up to `typedTo` is ignored. */
+  private async contextAt(code: string, start: number, typedTo = start) {
     const scope = this.notebook.scope();
     const blanked = code.replace(/^[ \t]*[%!].*/gm, (line, offset: number) =>
       offset + line.length < start ? ' '.repeat(line.length) : line,

@@ -37,7 +37,7 @@ export function readHeader(text: string): CodeSymbol[] {
   let pending = '';
   let comment: string | undefined;
   let offset = 0;
-  /** What a trailing comment describes. */
+  /** The last symbol added, which a trailing comment describes. */
   let latest: CodeSymbol | undefined;
   /** The struct or enum that has just ended, which a typedef may be about to name. */
   let closed: CodeSymbol | undefined;
@@ -140,7 +140,7 @@ function membersIn(declaration: string): CodeSymbol[] {
   });
 }
 
-/** Only the API's own, such as cudaStreamNonBlocking and cublasSgemm. */
+/** Reads a `#define`, if it is part of the API, such as cudaStreamNonBlocking or cublasSgemm. */
 function macro(directive: string): CodeSymbol | undefined {
   const [, name, value = '', comment] =
     /^\s*#\s*define\s+(cu[a-z]+[A-Z]\w*)\s+(.*?)\s*(\/\*\*<[^]*\*\/)?\s*$/.exec(directive) ?? [];

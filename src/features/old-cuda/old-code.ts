@@ -8,12 +8,12 @@ import { withoutComments } from '../../language/syntax/lexer.js';
 const headers = packagePath('src/features/old-cuda/include');
 
 const renamed = /\bcudaThread(Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig)\b/g;
-const resigned = /\bcudaMem(?:PrefetchAsync|Advise)\b/;
+const changedSignature = /\bcudaMem(?:PrefetchAsync|Advise)\b/;
 const removedFields =
   /(?:\.|->)\s*(clockRate|memoryClockRate|deviceOverlap|kernelExecTimeoutEnabled|computeMode|maxTexture1DLinear|singleToDoublePrecisionPerfRatio|cooperativeMultiDeviceLaunch)\b/g;
 
-/** The headers in include/, and what is said when one is used. */
-const standIns: Readonly<Record<string, string | undefined>> = {
+/** The replacement headers in include/, each with the note that is shown when it is used. */
+const replacementHeaders: Readonly<Record<string, string | undefined>> = {
   'cutil.h': 'cutil.h left CUDA in 5.0. icuda supplies its common macros; new code should check each call itself.',
   'cutil_inline.h':
     'cutil_inline.h left CUDA in 5.0. icuda supplies its common macros; new code should check each call itself.',
@@ -24,17 +24,17 @@ const standIns: Readonly<Record<string, string | undefined>> = {
 };
 
 export interface OldCode {
-  /** For nvcc, after the user's own. Empty for code that needs no help. */
+  /** Flags for nvcc, to follow the user's own. Empty for code that needs no help. */
   flags: string[];
   notes: string[];
   /** The headers that it includes and icuda supplies. */
   supplied: string[];
 }
 
-/** The code with the user's own headers, less comments and strings; and the headers that are not the user's. */
-function gather(source: string, folders: readonly string[]): { code: string; foreign: Set<string> } {
+/** Returns the code with the user's headers, less comments and strings, and the headers that were not found. */
+function gather(source: string, folders: readonly string[]): { code: string; notFound: Set<string> } {
   const seen = new Set<string>();
-  const foreign = new Set<string>();
+  const notFound = new Set<string>();
   const read = (text: string, here: readonly string[]): string => {
     const included = includesIn(text).map(({ name }) => {
       for (const path of [...here, ...folders].map((folder) => resolve(folder, name))) {
@@ -44,30 +44,30 @@ function gather(source: string, folders: readonly string[]): { code: string; for
         seen.add(path);
         return read(header, [dirname(path)]);
       }
-      foreign.add(name);
+      notFound.add(name);
       return '';
     });
     return [withoutComments(text, 'literal'), ...included].join('\n');
   };
-  return { code: read(source, []), foreign };
+  return { code: read(source, []), notFound };
 }
 
-/** `folders` are where the code's own headers are looked for. */
+/** Works out the flags that old code needs. `folders` are where its own headers are looked for. */
 export function adaptOldCode(source: string, folders: readonly string[]): OldCode {
-  const { code, foreign } = gather(source, folders);
+  const { code, notFound } = gather(source, folders);
   const firstGroups = (pattern: RegExp) => [...new Set([...code.matchAll(pattern)].map(([, name = '']) => name))];
   const isUsersMacro = (name: string) => new RegExp(`#\\s*define\\s+cudaThread${name}\\b`).test(code);
   const functions = firstGroups(renamed).filter((name) => !isUsersMacro(name));
   // The fields make the struct a new type, which would not fit a variable that an earlier cell made.
   const fields = /\bmain\s*\(/.test(code) && /\bcudaDeviceProp\b/.test(code) ? firstGroups(removedFields) : [];
-  const wanted = [...foreign].filter((name) => Object.hasOwn(standIns, name));
+  const wanted = [...notFound].filter((name) => Object.hasOwn(replacementHeaders, name));
 
   const notes = [
     ...functions.map((name) => {
       const modern = `cudaDevice${name === 'Exit' ? 'Reset' : name}`;
       return `cudaThread${name} was removed in CUDA 13. It still works here; elsewhere, write ${modern}.`;
     }),
-    ...wanted.flatMap((name) => standIns[name] ?? []),
+    ...wanted.flatMap((name) => replacementHeaders[name] ?? []),
   ];
   if (fields.length > 0) {
     notes.push(
@@ -76,7 +76,7 @@ export function adaptOldCode(source: string, folders: readonly string[]): OldCod
   }
   const include = (name: string) => ['-include', `icuda/${name}`];
   const forced = [
-    ...(functions.length > 0 || resigned.test(code) ? include('old-functions.h') : []),
+    ...(functions.length > 0 || changedSignature.test(code) ? include('old-functions.h') : []),
     ...(fields.length > 0 ? include('old-properties.h') : []),
   ];
   return { flags: forced.length + wanted.length > 0 ? ['-isystem', headers, ...forced] : [], notes, supplied: wanted };

@@ -2,7 +2,7 @@ import { ranking, type SweepRecord } from './record.js';
 
 type Field = string | number | undefined;
 
-/** A spreadsheet would run text that starts as a formula does. */
+/** Quotes a CSV field, and escapes text that a spreadsheet would run as a formula. */
 function formatField(field: Field = ''): string {
   const text = /^[=+\-@\t\r]/.test(String(field)) && Number.isNaN(Number(field)) ? `'${field}` : String(field);
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

@@ -45,7 +45,7 @@ export function readOptions(given: Arguments): Options {
   };
 }
 
-/** They go inside generated code, which anything but a whole expression would garble. */
+/** A flag's values, checked to be whole C++ expressions, since they are pasted into generated code. */
 export function expressionsOf(given: Arguments, flag: string): string[] {
   return given.values(flag).map((text) => {
     const tokens = tokenize(text);

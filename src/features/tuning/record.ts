@@ -28,9 +28,9 @@ const measured = z.object({
   flops: number.optional(),
   /** Whether the GPU throttled throughout. */
   throttled: z.boolean().optional(),
-  /** The median at first, for a variant that was measured again. */
+  /** The median of the first measurement, for a variant that was measured again. */
   firstMedian: number.optional(),
-  /** Of one run on the CPU device. */
+  /** The memory and branch counts of one run, on the CPU device. */
   counts: counts.optional(),
 });
 
@@ -63,11 +63,11 @@ export type Failed = z.infer<typeof failed>;
 export type Result = Measured | Failed;
 export type SweepRecord = z.infer<typeof record>;
 
-/** `name` is the file's, for messages. */
+/** Parses and validates a saved sweep. `name` is the file's name, for messages. */
 export function parseRecord(text: string, name: string): SweepRecord {
   let json: unknown;
   try {
-    json = JSON.parse(text.replace(/^\uFEFF/, ''));
+    json = JSON.parse(text);
   } catch {
     json = undefined;
   }
@@ -82,7 +82,7 @@ export function parseRecord(text: string, name: string): SweepRecord {
   return whole.data;
 }
 
-/** A line for each result, so that the file is short and compares well. */
+/** Writes JSON with one line for each result, so that the file is short and diffs well. */
 export function formatRecord({ results, ...head }: SweepRecord): string {
   const fields = Object.entries(head).map(([key, value]) => `  "${key}": ${JSON.stringify(value)},\n`);
   const lines = results.map((result) => `\n    ${JSON.stringify(result)}`);
@@ -95,7 +95,7 @@ export interface Ranked extends Measured {
   isTied: boolean;
 }
 
-/** Fastest first. Once some have been measured again, the first is one of those. */
+/** Ranks the variants, fastest first. Once some have been measured again, the first is one of those. */
 export function ranking(results: readonly Result[], clock: Clock): Ranked[] {
   const time = (result: Measured) => timeBy(result, clock);
   const sorted = results.filter((result) => result.status === 'ok').sort((a, b) => time(a).median - time(b).median);

@@ -4,17 +4,17 @@ import { timeBy, type Clock, type Sample, type Timing } from './timing.js';
 
 export interface StoppingRule {
   clock: Clock;
-  /** Sampling goes on at least this long, so that one quiet moment does not pass for the whole. */
+  /** The least time to sample for, so that one quiet moment does not decide the result. */
   minSeconds: number;
   maxSeconds: number;
   minSamples: number;
   /** The uncertainty of the median, as a share of it, that counts as settled. */
   precision: number;
-  /** A time so slow that a few samples above it are enough. */
+  /** A cut-off in seconds: sampling stops early if every sample is slower. */
   hopeless?: number;
 }
 
-export type StopReason = 'settled' | 'budget' | 'hopeless';
+type StopReason = 'settled' | 'budget' | 'hopeless';
 
 export interface Sampled extends Timing {
   samples: readonly Sample[];
@@ -25,8 +25,8 @@ export interface Sampled extends Timing {
 }
 
 const maxSamples = 20_000;
-const fewest = 3;
-/** Throttling is looked at between batches, and an interrupt waits for the end of one. */
+const minTrusted = 3;
+/** The longest batch. Throttling is checked between batches, and an interrupt waits for the end of one. */
 const batchSeconds = 0.02;
 
 export function timingOf(samples: readonly Sample[]): Timing {
@@ -57,7 +57,7 @@ export class Sampler {
   }
 
   result(): Sampled {
-    const kept = this.clean.length < Math.min(fewest, this.throttled.length);
+    const kept = this.clean.length < Math.min(minTrusted, this.throttled.length);
     const samples = kept ? [...this.clean, ...this.throttled] : this.clean;
     const throttling = { reasons: [...this.reasons], samples: this.throttled.length, kept };
     return {
@@ -71,14 +71,14 @@ export class Sampler {
   private stopReason(): StopReason | undefined {
     const { clock, minSeconds, maxSeconds, minSamples, precision, hopeless = Infinity } = this.rule;
     const total = this.clean.length + this.throttled.length;
-    if (this.clean.length >= fewest) {
+    if (this.clean.length >= minTrusted) {
       const { min, median, uncertainty, count } = timeBy(timingOf(this.clean), clock);
       const hasEnough = count >= minSamples && (this.seconds >= minSeconds || total >= maxSamples);
       if (hasEnough && uncertainty <= precision * median) return 'settled';
       if (min > hopeless) return 'hopeless';
     }
-    // Slow code may overrun the budget a little for the sake of a spread.
-    const limit = total < fewest ? fewest * maxSeconds : maxSeconds;
+    // Slow code may overrun the budget, to get enough samples for a spread.
+    const limit = total < minTrusted ? minTrusted * maxSeconds : maxSeconds;
     return total > 0 && (this.seconds >= limit || total >= maxSamples) ? 'budget' : undefined;
   }
 }

@@ -1,18 +1,18 @@
-// Chooses which variants of a large space to try: a few at random, then those that a model of the results so far
-// gives the best chance of winning.
+// Bayesian optimisation, for spaces too large to try whole: a few variants at random, then those with the highest
+// upper confidence bound under a model of the results so far.
 import { isNumber, type Space } from './space.js';
 import { Surrogate, type Distance } from './surrogate.js';
 
 /** Seconds by point; Infinity for a variant that failed. */
-export type Observations = ReadonlyMap<number, number>;
+type Observations = ReadonlyMap<number, number>;
 
 const randomStart = 8;
-/** The model's cost grows with the square of the first and with the second. */
-const [maxLearnt, maxCandidates] = [160, 1500];
-/** How many deviations of doubt count in a candidate's favour. */
-const optimism = 1;
+/** Limits on the model, whose cost is quadratic in observations and linear in candidates. */
+const [maxObserved, maxCandidates] = [160, 1500];
+/** How many standard deviations are added to a candidate's predicted score. */
+const explorationWeight = 1;
 
-/** Numbers from 0 up to 1 that depend only on the seed. */
+/** A seeded generator of random numbers in [0, 1). */
 export function seededRandom(seed: number): () => number {
   let state = seed;
   return () => {
@@ -23,7 +23,7 @@ export function seededRandom(seed: number): () => number {
   };
 }
 
-/** Up to `count` different items. */
+/** Draws up to `count` items, without replacement. */
 export function drawAtRandom<T>(items: readonly T[], count: number, random: () => number): T[] {
   const left = [...items];
   const drawn = [];
@@ -50,43 +50,43 @@ export class Search {
     );
   }
 
-  /** Up to `count` untried points. They are unlike each other, so that they can be built side by side. */
+  /** Proposes up to `count` untried points, spread apart, since they are built in parallel. */
   propose(seen: Observations, count: number): number[] {
     const untried = this.allowed.filter((point) => !seen.has(point));
     const ranked = [...seen].sort(([, a], [, b]) => (a === b ? 0 : a - b));
     if (seen.size < randomStart || ranked[0]?.[1] === Infinity) return drawAtRandom(untried, count, this.random);
 
-    const half = maxLearnt / 2;
-    const learnt = [...ranked.slice(0, half), ...drawAtRandom(ranked.slice(half), half, this.random)];
+    const half = maxObserved / 2;
+    const observed = [...ranked.slice(0, half), ...drawAtRandom(ranked.slice(half), half, this.random)];
     const near = ranked.slice(0, 5).flatMap(([point]) => this.space.around(point, 4));
     const candidates = new Set([
       ...near.filter((point) => this.isAllowed.has(point) && !seen.has(point)),
       ...drawAtRandom(untried, maxCandidates, this.random),
     ]);
-    const points = [...learnt.map(([point]) => point), ...candidates];
+    const points = [...observed.map(([point]) => point), ...candidates];
     const model = new Surrogate(
-      points.map((point) => this.placeOf(point)),
+      points.map((point) => this.coordinatesOf(point)),
       this.distances,
     );
-    scoresOf(learnt.map(([, seconds]) => seconds)).forEach((score, i) => model.learn(i, score));
+    scoresOf(observed.map(([, seconds]) => seconds)).forEach((score, i) => model.observe(i, score));
 
     const chosen: number[] = [];
     while (chosen.length < count && candidates.size > 0) {
-      const promise = points.map((point, i) => {
-        const { mean, deviation } = model.belief(i);
-        return candidates.has(point) ? mean + optimism * deviation : -Infinity;
+      const upperBounds = points.map((point, i) => {
+        const { mean, deviation } = model.predict(i);
+        return candidates.has(point) ? mean + explorationWeight * deviation : -Infinity;
       });
-      const best = promise.indexOf(Math.max(...promise));
+      const best = upperBounds.indexOf(Math.max(...upperBounds));
       const point = points[best] ?? 0;
-      // Taking its expected score for a fact leaves less to hope for around it.
-      model.learn(best, model.belief(best).mean);
+      // Pretend that it scored as predicted. That lowers the variance near it, so the next pick lies elsewhere.
+      model.observe(best, model.predict(best).mean);
       candidates.delete(point);
       chosen.push(point);
     }
     return chosen;
   }
 
-  private placeOf(point: number): number[] {
+  private coordinatesOf(point: number): number[] {
     const { parameters } = this.space;
     return this.space
       .choicesAt(point)
@@ -94,7 +94,7 @@ export class Search {
   }
 }
 
-/** Speeds, standardised. Times would spend the model on telling slow from very slow. A failure is as the slowest. */
+/** Standardised speeds; with times the model would mostly tell slow from very slow. A failure counts as slowest. */
 function scoresOf(times: readonly number[]): number[] {
   const slowest = Math.max(...times.filter(Number.isFinite));
   const speeds = times.map((seconds) => 1 / Math.max(1e-12, Math.min(seconds, slowest * 1.1)));

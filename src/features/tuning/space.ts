@@ -1,10 +1,10 @@
-// The variants that `BLOCK=64,128 TILE=8..64*2` stands for.
+// The search space: parses parameters such as `BLOCK=64,128 TILE=8..64*2`, and numbers their combinations.
 import { usageError } from '../../base/failure.js';
 import { formatCount } from '../../render/units.js';
 
 export interface Parameter {
   name: string;
-  /** As C++. */
+  /** Its values, as C++ text. */
   values: readonly string[];
 }
 
@@ -15,7 +15,7 @@ export const limits = { values: 10_000, combinations: 1_000_000, withoutBudget: 
 
 const example = 'Write NAME=VALUES, as in BLOCK=64,128,256, TILE=8..64*2, UNROLL=1..4 or ROWS=32..256+32.';
 
-/** Otherwise it is a name, as of a type or a kernel. */
+/** Whether a value is a number or a bool. Otherwise it is a name, as of a type or a kernel. */
 export const isNumber = (value: string) => /^([-+(.\d]|true$|false$)/.test(value);
 
 export function parseParameters(text: string): Parameter[] {
@@ -40,7 +40,7 @@ export function parseParameters(text: string): Parameter[] {
 
 const tooMany = (name: string) => usageError(`${name} has more than ${formatCount(limits.values)} values`);
 
-/** Commas inside brackets, as in `Tile<8, 8>`, divide nothing. */
+/** Splits a list at its commas, except those inside brackets, as in `Tile<8, 8>`. */
 function itemsOf(list: string): string[] {
   const items = [];
   let [item, depth] = ['', 0];
@@ -94,7 +94,7 @@ export class Space {
     }
   }
 
-  /** Which of its values each parameter has. */
+  /** The index of each parameter's value at this point. */
   choicesAt(point: number): number[] {
     return this.parameters.map(({ values }, i) => Math.floor(point / (this.strides[i] ?? 1)) % values.length);
   }
@@ -104,7 +104,7 @@ export class Space {
     return Object.fromEntries(this.parameters.map(({ name, values }, i) => [name, values[choices[i] ?? 0] ?? '']));
   }
 
-  /** Undefined if the variant lies outside. */
+  /** The variant's point. Undefined if it lies outside the space. */
   pointOf(variant: Variant): number | undefined {
     const choices = this.parameters.map(({ name, values }) => values.indexOf(variant[name] ?? ''));
     if (choices.includes(-1)) return undefined;
@@ -121,7 +121,7 @@ export class Space {
   }
 }
 
-/** `BLOCK=64 TILE=8` */
+/** Formats a variant, as in `BLOCK=64 TILE=8`. */
 export function variantText(variant: Variant): string {
   return Object.entries(variant)
     .map(([name, value]) => `${name}=${value}`)

@@ -1,6 +1,6 @@
-// Timings have a floor and a long tail, so everything here is built on ranks and not on means.
+// Statistics of timings. They use quantiles and not means, since timings have a floor and a long tail.
 
-/** Of samples in seconds. */
+/** A summary of samples, in seconds. */
 export interface Summary {
   count: number;
   median: number;
@@ -15,7 +15,7 @@ export interface Summary {
 /** Clocks drift between measurements by about this share, however steady each one is. */
 const drift = 0.01;
 
-/** `sorted` rises. A share between two samples is interpolated. */
+/** A quantile of samples in ascending order, with linear interpolation. */
 export function quantile(sorted: ArrayLike<number>, share: number): number {
   const place = Math.min(1, Math.max(0, share)) * (sorted.length - 1);
   const [below = NaN, above = NaN] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];

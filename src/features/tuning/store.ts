@@ -1,4 +1,4 @@
-// Where a sweep is kept while it runs. Each write replaces the file whole, so a kill leaves the one before.
+// Saves and loads a sweep. Writes are atomic, so a kill leaves the previous save.
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -7,8 +7,8 @@ import { cachePath } from '../../base/paths.js';
 import { formatCsv } from './csv.js';
 import { formatRecord, parseRecord, type SweepRecord } from './record.js';
 
-/** The user's own choices, as absolute paths. */
-export interface SweepFiles {
+/** The files that the user asked to save to, as absolute paths. */
+interface SweepFiles {
   json?: string;
   csv?: string;
 }
@@ -24,10 +24,10 @@ export class SweepStore {
     this.path = files.json ?? cachePath('sweeps', `${key}.json`);
   }
 
-  /** Refuses a file of the user's that holds anything else, since saving would destroy it. */
+  /** Loads the saved sweep. Refuses a user's file that holds anything else, since saving would destroy it. */
   async load(): Promise<SweepRecord | undefined> {
     try {
-      const text = await readFile(this.path, 'utf8');
+      const text = new TextDecoder().decode(await readFile(this.path));
       return text.trim() ? parseRecord(text, this.path) : undefined;
     } catch (error) {
       if (!this.files.json || (error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;

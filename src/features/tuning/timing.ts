@@ -26,9 +26,9 @@ export function timeBy({ device, wall }: Timing, clock: Clock = 'device'): Summa
   return (clock === 'device' && device) || wall;
 }
 
-/** What the runtime says of a GPU. */
+/** The device attributes from which a GPU's peak rates follow. */
 export interface Hardware {
-  /** Such as 90. */
+  /** The compute capability, such as 90. */
   capability: number;
   multiprocessors: number;
   clockKilohertz: number;
@@ -36,7 +36,7 @@ export interface Hardware {
   busBits: number;
 }
 
-/** Bytes and FP32 operations a second, at the highest clocks. Absent where the GPU does not say. */
+/** Peak bytes and FP32 operations a second, at the highest clocks. Absent where the GPU does not say. */
 export function peaksOf(gpu: Hardware): Amounts {
   const lanes = [60, 70, 72, 75, 80].includes(gpu.capability) ? 64 : 128;
   return {

@@ -1,9 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { renderSweep } from '../../../src/features/tuning/render/sweep.js';
 import { formatCsv } from '../../../src/features/tuning/csv.js';
 import { formatRecord, parseRecord, ranking } from '../../../src/features/tuning/record.js';
+import { SweepStore } from '../../../src/features/tuning/store.js';
 
 // Saved by the first release. Never edit it: add a file for each new version.
 const version1 = readFileSync(new URL('fixtures/sweep-v1.json', import.meta.url), 'utf8');
@@ -14,11 +17,16 @@ const timed = (name, median, more = {}) => {
   return { variant: { A: name }, status: 'ok', wall: summary, device: summary, ...more };
 };
 
-test('version 1 opens, also after Windows has saved it', () => {
+test('version 1 opens, also after Windows has saved it', async () => {
   expect(saved).toEqual(JSON.parse(version1));
   expect(saved.gpu?.name).toMatch(/H[12]00/);
   expect(ranking(saved.results, saved.clock)[0].firstMedian).toBeGreaterThan(0);
-  expect(parseRecord(`\uFEFF${version1.replaceAll('\n', '\r\n')}`, 'sweep.json')).toEqual(saved);
+
+  const folder = mkdtempSync(join(tmpdir(), 'icuda-sweep-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const json = join(folder, 'sweep.json');
+  writeFileSync(json, `\uFEFF${version1.replaceAll('\n', '\r\n')}`);
+  expect(await new SweepStore(saved.key, { json }).load()).toEqual(saved);
 });
 
 test('any text in a sweep is read back', () => {

@@ -1,4 +1,4 @@
-"""Moves arrays to and from the files through which C++ hands them over."""
+"""Exchanges NumPy arrays with C++, through raw binary files."""
 
 import os
 

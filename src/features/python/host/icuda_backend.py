@@ -1,4 +1,4 @@
-"""A matplotlib backend whose window is the notebook."""
+"""A matplotlib backend that shows figures in the notebook."""
 
 from icuda_display import show_figures
 from matplotlib.backends.backend_agg import FigureCanvasAgg as FigureCanvas  # noqa: F401

@@ -1,4 +1,4 @@
-"""The line to the kernel: one JSON message a line, in on descriptor 3 and out on descriptor 4."""
+"""The connection to the Jupyter kernel: one JSON message a line, in on descriptor 3 and out on descriptor 4."""
 
 import json
 import os
@@ -33,7 +33,7 @@ class Channel:
     def _listen(self):
         for line in self._in:
             self._incoming.put(json.loads(line))
-        # The kernel is gone, and a busy cell would never notice.
+        # The kernel is gone. Kill the process group, since a busy cell would never notice.
         os.killpg(0, signal.SIGKILL)
 
     def _interrupt(self, *_):
@@ -48,7 +48,7 @@ class Channel:
             raise KeyboardInterrupt
 
     def send(self, kind, **fields):
-        """A mark on both streams tells the kernel what was printed before this message."""
+        """Sends a message. A mark on stdout and stderr tells the kernel what was printed before it."""
         if os.getpid() != self._pid:
             return
         with self._lock:
@@ -62,8 +62,8 @@ class Channel:
             self._out.flush()
             self.allow_interrupts(was_interruptible)
 
-    def surroundings(self):
-        """The folder, and what Python has changed in the environment since the kernel last sent it."""
+    def process_state(self):
+        """The working directory, and the environment variables changed since the kernel last sent them."""
         names = {*os.environ, *self._environment}
         changes = {name: os.environ.get(name) for name in names if os.environ.get(name) != self._environment.get(name)}
         self._environment = dict(os.environ)
@@ -72,7 +72,7 @@ class Channel:
         except OSError:
             return {"cwd": None, "changes": changes}
 
-    def _adopt(self, message):
+    def _apply_process_state(self, message):
         self._environment = message["environment"]
         for name in set(os.environ) - set(self._environment):
             del os.environ[name]
@@ -86,17 +86,17 @@ class Channel:
         """Carries out requests until a reply comes, and returns that."""
         while True:
             message = self._incoming.get()
-            self._adopt(message)
+            self._apply_process_state(message)
             if message["kind"] == "reply":
                 return message
             self._pending_interrupt = False
             result = self.handle(message)
-            self.send("done", **result, **self.surroundings())
+            self.send("done", **result, **self.process_state())
 
     def ask(self, question, **fields):
-        """The kernel may need Python to work out its answer, so requests are served meanwhile."""
+        """Sends a request and returns the reply. Serves requests meanwhile, since the kernel may need Python."""
         was_interruptible, self.interruptible = self.interruptible, False
-        self.send("ask", ask={"question": question, **fields}, **self.surroundings())
+        self.send("ask", ask={"question": question, **fields}, **self.process_state())
         reply = self.serve()
         self.interruptible = was_interruptible
         if reply.get("failure") == "Interrupted":

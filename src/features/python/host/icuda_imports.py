@@ -1,4 +1,4 @@
-"""Connects libraries to the notebook as they are imported, so that none is loaded before a cell wants it."""
+"""Import hooks that patch libraries for the notebook, so that none is loaded before a cell imports it."""
 
 import contextlib
 import importlib.util
@@ -12,8 +12,8 @@ from icuda_channel import channel
 from icuda_shell import shell
 
 
-def _connect_ipython(_):
-    # Its submodules have bound these names already.
+def _patch_ipython(_):
+    # IPython's submodules have imported these names already, so each one is patched.
     ours = {
         "get_ipython": shell.user_ns["get_ipython"],
         "display": icuda_display.display,
@@ -28,18 +28,18 @@ def _connect_ipython(_):
     importlib.import_module("IPython.core.display").display = icuda_display.display
 
 
-def _connect_matplotlib(matplotlib):
+def _patch_matplotlib(matplotlib):
     matplotlib.rcParams["backend"] = "module://icuda_backend"
 
 
 def _on_library_path(name):
-    """The loader read LD_LIBRARY_PATH when Python started, which was before the device's folders were on it."""
+    """Searches the current LD_LIBRARY_PATH. The loader read it at start-up, before the device's folders were added."""
     paths = (os.path.join(folder, name) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":"))
     return next(filter(os.path.isfile, paths), name)
 
 
-def _connect_ctypes(ctypes):
-    """Gives the CPU device to a library that the notebook has built."""
+def _patch_ctypes(ctypes):
+    """Makes ctypes load the CPU device's runtime ahead of a CUDA library that the notebook has built."""
     initialize = ctypes.CDLL.__init__
 
     def load(self, name, *args, **options):
@@ -57,7 +57,7 @@ def _connect_ctypes(ctypes):
 
 
 class AfterImport:
-    hooks = {"ctypes": _connect_ctypes, "IPython": _connect_ipython, "matplotlib": _connect_matplotlib}
+    hooks = {"ctypes": _patch_ctypes, "IPython": _patch_ipython, "matplotlib": _patch_matplotlib}
     searching = False
 
     def find_spec(self, name, *_):
@@ -75,7 +75,7 @@ class AfterImport:
 
 
 def _plugin(name):
-    """nvcc4jupyter, whose magics the kernel has built in."""
+    """A stub of the nvcc4jupyter module, whose magics the kernel has built in."""
 
     def set_defaults(profiler=None, compiler_args=None, profiler_args=None):
         profiler = getattr(profiler, "value", profiler)
@@ -91,7 +91,7 @@ def _plugin(name):
 
 @contextlib.contextmanager
 def device_query(code):
-    """Courses ask Numba for the compute capability alone, to pass it to nvcc. That needs neither Numba nor a GPU."""
+    """Stubs Numba for a cell that only asks it for the compute capability, as courses do to pass that to nvcc."""
     asks_only = re.search(r"from numba import cuda\b", code) and set(re.findall(r"\bcuda\.(\w+)", code))
     if asks_only != {"get_current_device"} or "numba" in sys.modules:
         yield

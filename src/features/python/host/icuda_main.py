@@ -1,4 +1,4 @@
-"""The lasting Python of a notebook. src/compat/python/process.ts starts it and sends the requests."""
+"""A notebook's persistent Python process. ../process.ts starts it and sends the requests."""
 
 import builtins
 import contextlib
@@ -107,7 +107,7 @@ def read_line(prompt="", stream=None):
 builtins.input = getpass.getpass = read_line
 builtins.display = icuda_display.display
 builtins.get_ipython = shell.user_ns["get_ipython"]
-# The usual ones close stdin first.
+# The built-in exit() and quit() would close stdin first.
 builtins.exit = builtins.quit = sys.exit
 for stream in (sys.stdout, sys.stderr):
     stream.reconfigure(encoding="utf-8", errors="backslashreplace")

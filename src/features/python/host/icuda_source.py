@@ -1,4 +1,4 @@
-"""Reads a cell: Python, with IPython's `!` lines, magics and variables among it."""
+"""Parses a cell: Python, mixed with IPython's `!` lines, magics and `$` variables."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ def _as_call(line):
 
 
 def parse(code, filename):
-    """Only a line that Python rejects is taken for an escape, so those inside strings and brackets are left alone."""
+    """Parses a cell. Only a line that Python rejects counts as `!` or `%`, so strings and brackets are left alone."""
     lines = code.split("\n")
     # As in IPython, the first line's indent is taken off them all.
     indent = re.search(r"^([ \t]*)[^\s#]|\Z", code, re.M)[1] or ""
@@ -38,7 +38,7 @@ def parse(code, filename):
 
 
 def localize(tree, places):
-    """Points strings that begin with one of Colab's paths at what stands for it here."""
+    """Rewrites strings that begin with one of Colab's paths, such as /content, to the local path."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             for path, local in places.items():

@@ -1,12 +1,12 @@
 // Makes the architectures on an nvcc command line fit the toolkit and the device.
 
 export interface Machine {
-  /** Such as `sm_90`. */
+  /** The device's architecture, such as `sm_90`. */
   architecture: string;
   /** Undefined on the CPU device, which runs the PTX of any architecture and no machine code. */
   gpuName: string | undefined;
   toolkitVersion: string;
-  /** The numbers that the toolkit can build for, such as 75. */
+  /** The compute capabilities that the toolkit can build for, such as 75. */
   supported: readonly number[];
 }
 
@@ -20,7 +20,7 @@ interface Target {
   words: string[];
   /** Every `sm_NN` and `compute_NN` that it names. */
   names: string[];
-  /** Those that end up in the program. */
+  /** The ones that are embedded in the program, as SASS or PTX. */
   images: string[];
 }
 
@@ -28,7 +28,7 @@ const option = /^(?:-(arch|code|gencode)|--(gpu-architecture|gpu-code|generate-c
 const namesIn = (text: string) => [...(text.match(/(?:sm|compute|lto)_\d+[af]?/g) ?? [])];
 const numberOf = (name: string) => parseInt(name.replace(/^\D+/, ''));
 
-function separate(args: readonly string[]): { rest: string[]; targets: Target[]; keyword?: string } {
+function splitTargets(args: readonly string[]): { rest: string[]; targets: Target[]; keyword?: string } {
   const rest: string[] = [];
   const targets: Target[] = [];
   const given: { arch?: string; code?: string } = {};
@@ -61,7 +61,7 @@ function separate(args: readonly string[]): { rest: string[]; targets: Target[];
   return { rest, targets };
 }
 
-function runs(image: string, { architecture, gpuName }: Machine): boolean {
+function canRun(image: string, { architecture, gpuName }: Machine): boolean {
   const [wanted, own] = [numberOf(image), numberOf(architecture)];
   const isPtx = image.startsWith('compute_');
   if (gpuName === undefined) return isPtx;
@@ -71,15 +71,15 @@ function runs(image: string, { architecture, gpuName }: Machine): boolean {
 }
 
 export function fitArchitectures(args: readonly string[], machine: Machine): Adapted {
-  const { rest, targets, keyword } = separate(args);
+  const { rest, targets, keyword } = splitTargets(args);
   const own = `-arch=${machine.architecture}`;
   if (keyword !== undefined) {
-    // `all` holds PTX too. Any other word is nvcc's to refuse.
+    // `-arch=all` embeds PTX too, so it runs anywhere. nvcc itself rejects an unknown keyword.
     return { args: [...rest, keyword === 'native' ? own : `-arch=${keyword}`], notes: [] };
   }
   const isKnown = (name: string) => machine.supported.includes(numberOf(name));
   const kept = targets.filter(({ names }) => names.every(isKnown));
-  const fits = kept.some(({ images }) => images.some((image) => runs(image, machine)));
+  const fits = kept.some(({ images }) => images.some((image) => canRun(image, machine)));
   const list = (names: string[]) => [...new Set(names.map((name) => name.replace(/^\D+/, 'sm_')))].join(', ');
   const unknown = list(targets.flatMap(({ names }) => names.filter((name) => !isKnown(name))));
   const instead = fits ? 'that was left out' : `${machine.architecture} was used instead`;

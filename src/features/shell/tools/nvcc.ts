@@ -1,6 +1,7 @@
 // nvcc, with its arguments changed so that the program runs on this device and reports to the notebook.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { readIfThere } from '../../../base/files.js';
 import type { Device } from '../../../session/notebook.js';
 import { includesIn } from '../../../language/syntax/includes.js';
 import { extraIncludeFlags, forShell, hasOption, inputFiles, optionValues } from '../../../toolchain/flags.js';
@@ -22,7 +23,7 @@ async function supportedArchitectures(toolkit: Toolkit): Promise<number[]> {
 }
 
 /** Splits off each use of an option that takes a value. */
-function take(args: readonly string[], names: string): { rest: string[]; value: string | undefined } {
+function extractOption(args: readonly string[], names: string): { rest: string[]; value: string | undefined } {
   const pattern = new RegExp(`^--?(?:${names})(?:=(.*))?$`, 's');
   const rest: string[] = [];
   let value: string | undefined;
@@ -41,31 +42,24 @@ export async function fitFlags(flags: readonly string[], source: string, device:
   const machine = { architecture, gpuName: gpu?.name, toolkitVersion: toolkit.version, supported };
   const fitted = fitArchitectures(flags, machine);
   const { notes } = fitted;
-  // NVTX is now headers alone, and only the shared runtime can be watched.
-  let args = take(fitted.args, 'cudart').rest.filter((flag) => !/^-l(?:nvToolsExt|cudart_static|cutil\w*)$/.test(flag));
+  // NVTX is now header-only, and libicuda.so can intercept only the shared runtime.
+  let args = extractOption(fitted.args, 'cudart').rest.filter(
+    (flag) => !/^-l(?:nvToolsExt|cudart_static|cutil\w*)$/.test(flag),
+  );
 
-  const compiler = take(args, 'ccbin|compiler-bindir');
+  const compiler = extractOption(args, 'ccbin|compiler-bindir');
   const name = compiler.value;
   if (name !== undefined && !existsSync(name) && (name.includes('/') || !toolkit.tool(name))) {
     notes.push(`${name} is not installed, so ${toolkit.hostCompiler} was used instead.`);
     args = compiler.rest;
   }
-  const standard = take(args, 'std');
+  const standard = extractOption(args, 'std');
   const needs17 = includesIn(source).some(({ name }) => /^(thrust\/|cub\/|cuda\/|cooperative_groups)/.test(name));
   if (needs17 && /^c\+\+(?:03|11|14)$/.test(standard.value ?? '')) {
     notes.push(`This toolkit's C++ libraries need C++17, which was used instead of ${standard.value}.`);
     args = [...standard.rest, '-std=c++17'];
   }
   return { args, notes };
-}
-
-function readSource(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    // nvcc says what is wrong with it.
-    return '';
-  }
 }
 
 export const nvcc: Tool = async ({ args: given, cwd, device: findDevice, note }) => {
@@ -77,7 +71,8 @@ export const nvcc: Tool = async ({ args: given, cwd, device: findDevice, note })
   const files = inputFiles(given)
     .filter((file) => !/\.(?:o|a|so)$/.test(file))
     .map((file) => resolve(cwd, file));
-  const source = files.map(readSource).join('\n');
+  // nvcc itself reports a file that cannot be read.
+  const source = files.map((file) => readIfThere(file) ?? '').join('\n');
   const folders = [
     ...files.map(dirname),
     ...optionValues(given, '-I', '--include-path').map((one) => resolve(cwd, one)),
@@ -93,7 +88,7 @@ export const nvcc: Tool = async ({ args: given, cwd, device: findDevice, note })
     ...unless('ccbin|compiler-bindir', '-ccbin', toolkit.hostCompiler),
     ...args,
     ...old.flags,
-    // Line tables let an error name its line. Those who ask for PTX want to read it, so it gets none.
+    // Line tables let an error name its line. PTX output is for reading, so it gets none.
     ...unless('G|device-debug|lineinfo|generate-line-info|ptx', '-lineinfo'),
     ...unless('g|debug', '-Xcompiler', '-g1'),
     ...(device.gpu ? [] : unless('compress-mode|no-compress', '--no-compress')),

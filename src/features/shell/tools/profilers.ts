@@ -1,4 +1,4 @@
-// NVIDIA's profilers and checkers. Where one is missing or has no GPU to work on, icuda's own watch takes its place.
+// NVIDIA's profilers and sanitizer. Where one is missing or has no GPU, icuda's own timings and checks replace it.
 import { resolve } from 'node:path';
 import which from 'which';
 import { exec, refuse, say, type Tool, type ToolCall } from './tool.js';
@@ -16,14 +16,14 @@ export function profiledCommand({ args, cwd, find }: Pick<ToolCall, 'args' | 'cw
   return undefined;
 }
 
-/** The real tool cannot share a process with the watch. */
+/** The command that runs the real tool, if it can run. It cannot share a process with the preloaded libicuda.so. */
 async function realTool(name: string, call: ToolCall): Promise<string | undefined> {
   const { gpu, toolkit } = await call.device();
   const path = gpu && (call.find(name) ?? toolkit.tool(name));
   return path && `unset LD_PRELOAD; ${exec(path, ...call.args)}`;
 }
 
-async function absence(name: string, call: ToolCall): Promise<string> {
+async function whyUnavailable(name: string, call: ToolCall): Promise<string> {
   return (await call.device()).gpu ? `${name} is not installed` : `${name} needs a GPU`;
 }
 
@@ -36,31 +36,31 @@ function timeInstead(name: string, why: string, call: ToolCall): string {
 }
 
 export const nvprof: Tool = async (call) => {
-  // It never learnt of GPUs from compute capability 8.0 on.
+  // nvprof does not support compute capability 8.0 and later.
   if (parseInt((await call.device()).gpu?.architecture.slice(3) ?? '0') >= 80) {
     return timeInstead('nvprof', 'nvprof does not support this GPU', call);
   }
-  return (await realTool('nvprof', call)) ?? timeInstead('nvprof', await absence('nvprof', call), call);
+  return (await realTool('nvprof', call)) ?? timeInstead('nvprof', await whyUnavailable('nvprof', call), call);
 };
 
 export const nsys: Tool = async (call) => {
   const real = await realTool('nsys', call);
   if (real) return real;
   const [verb = '', ...args] = call.args;
-  const why = await absence('nsys', call);
+  const why = await whyUnavailable('nsys', call);
   if (verb === 'stats')
     return say(`${why}, so there is no report: the timings are under the cell that ran the program.`);
   return timeInstead('nsys profile', why, { ...call, args: /^(?:profile|nvprof|launch)$/.test(verb) ? args : [] });
 };
 
 export const ncu: Tool = async (call) =>
-  (await realTool('ncu', call)) ?? timeInstead('ncu', await absence('ncu', call), call);
+  (await realTool('ncu', call)) ?? timeInstead('ncu', await whyUnavailable('ncu', call), call);
 
-/** Also serves for cuda-memcheck, which it replaced. */
+/** compute-sanitizer. It also serves for cuda-memcheck, which it replaced. */
 export const sanitizer: Tool = async (call) => {
   const real = await realTool('compute-sanitizer', call);
   if (real) return real;
-  const why = await absence('compute-sanitizer', call);
+  const why = await whyUnavailable('compute-sanitizer', call);
   const command = profiledCommand(call);
   if (!command) return refuse(`${why}. icuda can check a program in its place, as in: compute-sanitizer ./a.out`);
   call.note(`${why}, so the program runs under icuda's own checks.`);

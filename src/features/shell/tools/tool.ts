@@ -1,7 +1,7 @@
 import type { Device } from '../../../session/notebook.js';
 import { quote } from '../pipelines.js';
 
-/** One use of a command that icuda stands in front of. */
+/** One call of a command that icuda shims, such as nvcc. */
 export interface ToolCall {
   args: readonly string[];
   cwd: string;

@@ -1,6 +1,6 @@
-// Writes the fragment that offers a cell's statements to native/serve.cpp, once for each variant of a build.
+// Generates the timing harness: a fragment that hands the cell's statements, once per variant, to native/serve.cpp.
 // It is a single statement, so that lambdas and launches mean what they do in any cell. `#line` keeps the user's
-// lines where they were, and blames ours on the magic's.
+// lines where they were, and attributes generated lines to the magic's line.
 import { lineOf, spanText } from '../../../language/syntax/cell.js';
 import { isDefinition, namespacePrefix, type Item } from '../../../language/syntax/item.js';
 import type { ParsedCell } from '../../../language/syntax/parse.js';
@@ -9,7 +9,7 @@ import { redefined } from './overrides.js';
 import type { Reach } from './reach.js';
 import { namesIn, type TimedCell } from './timed-cell.js';
 
-/** C++ from the magic's line. */
+/** The C++ expressions of --check, --bytes and --flops. */
 export interface Extras {
   check?: string;
   bytes?: string;
@@ -64,7 +64,7 @@ function itemText(item: Item, variant: Variant): string {
   return `[[maybe_unused]] ${Object.keys(variant).some((name) => item.names.has(name)) ? redefined(item, variant) : text};`;
 }
 
-/** The program, reporting its amounts as `main` ends, where they can name its variables. */
+/** The program, with a report of --bytes and --flops added at the end of `main`, where its variables are in scope. */
 export function reportingProgram({ source, items }: ParsedCell, extras: Extras): string {
   const main = items.find((item) => item.kind === 'function' && item.names.has('main'));
   const { tokens = [] } = main ?? {};

@@ -5,7 +5,7 @@ import { namespacePrefix, type Definition } from '../../../language/syntax/item.
 import type { Token } from '../../../language/syntax/tokens.js';
 import type { Variant } from '../space.js';
 
-/** `1<<20` must stay whole inside a larger expression. */
+/** Puts parentheses around a value such as `1<<20`, which must stay whole inside a larger expression. */
 const enclosed = (value: string) => (/^[-+(.\d].*[-+*/<>]/.test(value) ? `(${value})` : value);
 
 export const asMacro = (name: string, value: string) => `#define ${name} ${enclosed(value)}`;

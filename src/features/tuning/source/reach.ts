@@ -8,7 +8,7 @@ import type { ParsedCell } from '../../../language/syntax/parse.js';
 import { tokenize } from '../../../language/syntax/tokens.js';
 
 export interface Reach {
-  /** With the cell's definitions. */
+  /** The notebook's scope, with the cell's definitions added. */
   scope: Scope;
   /** What is timed: statements, variables, and the constants that only those use. */
   locals: readonly Item[];
@@ -25,12 +25,12 @@ export const uses = ({ mentions, qualified, macros, tested }: Code, name: string
 export const isPlainConstant = (entry: Entry) =>
   entry.definition.kind === 'constant' && isGlobal(entry) && !entry.definition.template;
 
-/** `further` are names that the parameters' values may bring in. */
+/** Finds what the timed code depends on. `extraNames` are the names in the parameters' values. */
 export function reachOf(
   before: Scope,
   cell: ParsedCell,
   parameters: readonly string[],
-  further: readonly string[],
+  extraNames: readonly string[],
 ): Reach {
   const { scope, fresh } = define(before, cell);
   const isParameter = (entry: Entry) =>
@@ -41,11 +41,11 @@ export function reachOf(
   const named = [...statements, ...constants.map(({ definition }) => definition)].flatMap((code) =>
     entriesNamedBy(scope, code),
   );
-  const roots = [...named, ...further.flatMap((name) => scope.named(name)), ...fresh].filter(
+  const roots = [...named, ...extraNames.flatMap((name) => scope.named(name)), ...fresh].filter(
     (entry) => !constants.includes(entry) && !isParameter(entry),
   );
   let reached = closure(scope, roots);
-  // Constants that one declaration makes cannot be parted.
+  // Constants from the same declaration must stay together.
   const siblings = () =>
     constants.filter(
       (entry) =>
@@ -58,7 +58,7 @@ export function reachOf(
   const locals = cell.items.filter((item) => !isDefinition(item) || local.has(item));
   const definitions = [...reached];
   const mentioned = new Set([
-    ...further,
+    ...extraNames,
     ...locals.flatMap(({ mentions }) => [...mentions]),
     ...definitions.flatMap(({ values }) => [...values]),
   ]);
@@ -74,9 +74,9 @@ export function reachOf(
   };
 }
 
-/** The names in these items that may decide which device code there is. Too many only costs builds. */
+/** The names in these items that may decide which device code there is. Extra ones only cost builds. */
 export function namesInDeviceCode(items: readonly Item[]): Set<string> {
-  // As written, since a parameter may be a macro. A macro's body counts as its initialiser.
+  // Use the unexpanded text, since a parameter may be a macro. A macro's body counts as its initialiser.
   const texts = items.flatMap(({ span, macros }) => [
     ...[...tokenize(spanText(span)).map(({ text }) => text), ';'],
     ...[...macros.values()].flatMap(({ name, body }) => [name, '=', ...body.map(({ text }) => text), ';']),
@@ -99,7 +99,7 @@ export function namesInDeviceCode(items: readonly Item[]): Set<string> {
   return found;
 }
 
-/** Empty if the `<` is never closed, and so compares. */
+/** The tokens between `<` and its `>`. Empty if it is never closed, and so is a comparison. */
 function templateArguments(texts: readonly string[], open: number): string[] {
   for (let [i, depth] = [open + 1, 0]; i < texts.length && depth >= 0 && texts[i] !== ';'; i++) {
     depth += Number(texts[i] === '(') - Number(texts[i] === ')');

@@ -40,7 +40,7 @@ export function surveyFor(cell: TimedCell, space: Space, conditions: readonly st
   return [opening, ...onMagicLine(...variables, ...branches.flat(), 'return false; }); }')].join('\n');
 }
 
-/** The parameters behind a condition, and the constants and macros between, which must follow their values. */
+/** The parameters that a condition uses, and lines that redefine the constants and macros that depend on them. */
 function dependenciesOf({ parameters, reach: { scope } }: TimedCell, where: string) {
   const used = new Set<Parameter>();
   const lines = new Set<string>();

@@ -18,12 +18,12 @@ interface Reader {
 }
 
 /**
- * A name keeps the form that it has. A new one is a constant, unless only a macro will do. An inner macro is kept
- * from the cell's definitions, where a template has a parameter of its name.
+ * How a parameter is defined. An existing name keeps its form; a new one is a constant, unless only a macro will do.
+ * An inner macro is hidden from the cell's definitions, since a template there has a parameter of its name.
  */
 type Form = 'macro' | 'inner macro' | 'constant' | Definition;
 
-/** The cell under one set of values. */
+/** The cell, parsed with one variant's values. */
 export interface Reading extends Reach {
   /** The definitions to compile it under. */
   preludes: string[];
@@ -36,18 +36,18 @@ const isMacro = (form: Form | undefined) => form === 'macro' || form === 'inner 
 const directivesIn = ({ cell, start, end }: Span) =>
   tokenize(cell.text, start, end).flatMap((token) => (token.kind === 'directive' ? parseDirective(cell, token) : []));
 
-/** A `#pragma unroll` does not count: it takes a constant. */
+/** The names that `#if`s test, which must be macros. `#pragma unroll` does not count: it takes a constant. */
 const namesTestedBy = (directives: readonly Directive[]) =>
   directives.filter(({ name }) => /^(el)?if/.test(name)).flatMap(({ operands }) => operands.map(({ text }) => text));
 
 export class TimedCell {
   private constructor(
     private readonly reader: Reader,
-    /** Without its own `#define`s of the parameters. */
+    /** The cell's text, without its own `#define`s of the parameters. */
     private readonly code: string,
     readonly parameters: readonly Parameter[],
     private readonly forms: ReadonlyMap<string, Form>,
-    /** Under each parameter's first value. */
+    /** What the cell depends on, with each parameter at its first value. */
     readonly reach: Reach,
     /** The parameters that reach definitions. The others can take several values in one build. */
     private readonly global: ReadonlySet<string>,
@@ -109,7 +109,7 @@ export class TimedCell {
     return this.parameters.map(({ name }) => name).filter((name) => !isUsed(name));
   }
 
-  /** Changes with the cell, and with every definition that it reaches. */
+  /** A digest that changes with the cell, and with every definition that it reaches. */
   get digest(): string {
     const codes = [...this.reach.locals, ...this.reach.definitions.map(({ definition }) => definition)];
     const written = this.reach.locals.map(({ span }) => spanText(span));
@@ -176,7 +176,7 @@ export class TimedCell {
   }
 }
 
-/** These stand before the cell's definitions, which could not be read without them. */
+/** Definitions of macro and new constant parameters. They go before the cell's definitions, which need them. */
 function introductions(forms: ReadonlyMap<string, Form>, variant: Variant): string {
   return Object.entries(variant)
     .flatMap(([name, value]) => {
@@ -186,7 +186,7 @@ function introductions(forms: ReadonlyMap<string, Form>, variant: Variant): stri
     .join('\n');
 }
 
-/** These stand after the cell's definitions, some of which they may replace. */
+/** New values for existing constants and aliases. They go after the cell's definitions, which they may replace. */
 function redefinitions(forms: ReadonlyMap<string, Form>, variant: Variant): string[] {
   const definitions = new Set(Object.keys(variant).map((name) => forms.get(name)));
   return [...definitions].flatMap((form) => (typeof form === 'object' ? redefined(form, variant) : []));
@@ -199,12 +199,12 @@ async function readUnder(
   before: string,
 ): Promise<Reach> {
   const scope = before ? define(reader.scope, await reader.parse(before, reader.scope)).scope : reader.scope;
-  const further = parameters.flatMap(({ values }) => values.filter((value) => !isNumber(value)).flatMap(namesIn));
+  const extraNames = parameters.flatMap(({ values }) => values.filter((value) => !isNumber(value)).flatMap(namesIn));
   return reachOf(
     scope,
     await reader.parse(code, scope),
     parameters.map(({ name }) => name),
-    further,
+    extraNames,
   );
 }
 
@@ -215,7 +215,7 @@ function reachesDefinitions({ definitions, scope }: Reach, name: string): boolea
   );
 }
 
-/** Every line keeps its number. */
+/** Removes spans from the text. Every line keeps its number. */
 function without(text: string, spans: readonly Span[]): string {
   const edits = spans.map(({ start, end }) => ({ start, end, text: '' }));
   return spanText({ cell: { file: '', text }, start: 0, end: text.length }, edits);

@@ -2,7 +2,7 @@ from icuda_shell import shell
 
 
 def _decorator(apply):
-    """It can be written bare, or with the magic's name."""
+    """Makes a decorator that can be used bare, or called with the magic's name."""
     return lambda given: apply(given, given.__name__) if callable(given) else lambda function: apply(function, given)
 
 

@@ -1,4 +1,4 @@
-"""Stands in for Colab's own package, so that a notebook from there runs on."""
+"""A minimal google.colab, so that a notebook written for Colab keeps running."""
 
 import sys
 import types
