@@ -14,7 +14,7 @@ const filesIn = (folder, ending) =>
 
 const { dependencies } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
 /** The dependencies that are plain ES modules in many files. Others may look for files beside themselves. */
-const bundled = /^(zod|d3-.*|fast-png)$/;
+const bundled = /^(zod|d3-.*|fast-png|hastscript|hast-util-to-html|p-limit|shlex)$/;
 
 /** paths.js finds the package by its own place, so it stays there. */
 const keepPathsApart = {

@@ -1,14 +1,16 @@
 // JUnit XML, as CI systems and marking tools read it: a suite for each notebook and a case for each cell.
 import { stripVTControlCharacters } from 'node:util';
-import { escapeHtml } from '../render/html.js';
+import { serialize } from '../render/html.js';
 import type { NotebookResult } from './batch.js';
 import type { CellResult } from './runner.js';
 
 /** XML 1.0 cannot hold these, even escaped. */
 const forbidden = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 
-const escape = (text: string) => escapeHtml(stripVTControlCharacters(text).replace(forbidden, '\ufffd'));
+const escape = (text: string) =>
+  serialize(stripVTControlCharacters(text).replace(forbidden, '\ufffd')).replaceAll('"', '&quot;');
 
+/** An XML element. hastscript cannot build these: it would write JUnit's `classname` as HTML's `class`. */
 function element(name: string, attributes: Record<string, string | number>, content = ''): string {
   const written = Object.entries(attributes).map(([key, value]) => ` ${key}="${escape(String(value))}"`);
   return `<${name}${written.join('')}>${content}</${name}>\n`;

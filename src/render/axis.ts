@@ -1,14 +1,15 @@
 import { scaleLinear, scaleLog } from 'd3-scale';
+import { s } from 'hastscript';
 import { formatRoughly } from './scalar.js';
-import { characterWidth, coordinate, element, ink, text, type Box } from './svg.js';
+import { characterWidth, coordinate, ink, text, type Box } from './svg.js';
 
 export interface Axis {
-  /** From 0 at the low end to 1 at the high end; NaN for a value that has no place. */
+  /** A value's position, from 0 at the low end to 1 at the high end. NaN if the scale cannot show it. */
   share(value: number): number;
   ticks: { value: number; label: string }[];
 }
 
-export interface AxisStyle {
+interface AxisStyle {
   /** About how many ticks. */
   count: number;
   isLog?: boolean;
@@ -30,7 +31,7 @@ export function extentOf(groups: Iterable<Iterable<number>>, isLog = false): [nu
   return low <= high ? [low, high] : isLog ? [1, 10] : [0, 1];
 }
 
-/** Gives a single value some room, and keeps the width of the range a finite number. */
+/** A range that a scale can use: a single value gets a margin, and the width stays finite. */
 export function widened([low, high]: readonly [number, number], isLog = false): [number, number] {
   const clamp = (value: number) => Math.min(Math.max(value, isLog ? 1e-280 : -1e300), 1e300);
   const [from, to] = [clamp(low), clamp(high)];
@@ -70,7 +71,7 @@ export function axisOf(extent: readonly [number, number], style: AxisStyle): Axi
   };
 }
 
-/** The room that an axis's widest label needs. */
+/** The width of an axis's widest label, in pixels. */
 export function labelWidth(axis: Axis): number {
   return Math.max(0, ...axis.ticks.map((tick) => tick.label.length)) * characterWidth;
 }
@@ -79,31 +80,27 @@ export const xIn = (box: Box, axis: Axis, value: number) => box.left + axis.shar
 export const yIn = (box: Box, axis: Axis, value: number) => box.top + (1 - axis.share(value)) * box.height;
 
 /** Ticks under the box, less any whose labels would touch. */
-export function drawAxisBelow(box: Box, axis: Axis, baseline = box.top + box.height): string {
+export function drawAxisBelow(box: Box, axis: Axis, baseline = box.top + box.height) {
   const every = Math.ceil(((labelWidth(axis) + 8) * (axis.ticks.length - 1)) / box.width) || 1;
   const ticks = axis.ticks
     .filter((_, i) => i % every === 0)
     .map((tick) => ({ ...tick, x: xIn(box, axis, tick.value) }));
   const marks = ticks.map(({ x }) => `M${coordinate(x)} ${coordinate(baseline)}v4`).join('');
-  return (
-    element('path', { d: marks, stroke: ink }) + ticks.map(({ x, label }) => text(x, baseline + 15, label)).join('')
-  );
+  return [s('path', { d: marks, stroke: ink }), ...ticks.map(({ x, label }) => text(x, baseline + 15, label))];
 }
 
-export function drawLabelsLeft(box: Box, axis: Axis): string {
-  return axis.ticks.map(({ value, label }) => text(box.left - 6, yIn(box, axis, value) + 4, label, 'end')).join('');
-}
+export const drawLabelsLeft = (box: Box, axis: Axis) =>
+  axis.ticks.map(({ value, label }) => text(box.left - 6, yIn(box, axis, value) + 4, label, 'end'));
 
-export function drawGridLines(box: Box, x: Axis | undefined, y: Axis): string {
-  const level = y.ticks.map(
-    ({ value }) => `M${coordinate(box.left)} ${coordinate(yIn(box, y, value))}h${coordinate(box.width)}`,
-  );
-  const upright = x?.ticks.map(
-    ({ value }) => `M${coordinate(xIn(box, x, value))} ${box.top}v${coordinate(box.height)}`,
-  );
-  const floor = `M${coordinate(box.left)} ${coordinate(box.top + box.height)}h${coordinate(box.width)}`;
-  return (
-    element('path', { d: [...level, ...(upright ?? [])].join(''), stroke: ink, 'stroke-opacity': '0.2' }) +
-    element('path', { d: floor, stroke: ink })
-  );
+export function drawGridLines(box: Box, x: Axis | undefined, y: Axis) {
+  const horizontal = (top: number) => `M${coordinate(box.left)} ${coordinate(top)}h${coordinate(box.width)}`;
+  const vertical = (left: number) => `M${coordinate(left)} ${box.top}v${coordinate(box.height)}`;
+  const lines = [
+    ...y.ticks.map(({ value }) => horizontal(yIn(box, y, value))),
+    ...(x?.ticks.map(({ value }) => vertical(xIn(box, x, value))) ?? []),
+  ];
+  return [
+    s('path', { d: lines.join(''), stroke: ink, strokeOpacity: 0.2 }),
+    s('path', { d: horizontal(box.top + box.height), stroke: ink }),
+  ];
 }

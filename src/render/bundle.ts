@@ -1,4 +1,4 @@
-/** One output in several forms. Plain text is always among them. */
+/** A Jupyter MIME bundle: one output in several formats, always including plain text. */
 export interface Bundle {
   'text/plain': string;
   'text/html'?: string;

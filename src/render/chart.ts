@@ -1,4 +1,5 @@
 // Line and scatter plots.
+import { h, s } from 'hastscript';
 import {
   axisOf,
   drawAxisBelow,
@@ -12,20 +13,20 @@ import {
 } from './axis.js';
 import { legend } from './figure.js';
 import { indexedPng, rgbaOf } from './png.js';
-import { alarm, coordinate, element, picture, raster, rectangle, text, type Box } from './svg.js';
+import { alarm, coordinate, picture, raster, rectangle, text, type Box } from './svg.js';
 
 export interface Series {
   label?: string;
   xs: Float64Array;
   ys: Float64Array;
-  /** The range of the values that each point stands for. */
+  /** The range of the values that each point summarises. */
   band?: { lows: Float64Array; highs: Float64Array };
-  /** Where along x there are values that are not finite. */
-  faults?: readonly number[];
+  /** The x positions of values that are not finite, each marked by a red line. */
+  nonFinite?: readonly number[];
   isDashed?: boolean;
 }
 
-export interface Chart {
+interface Chart {
   series: readonly Series[];
   width: number;
   height: number;
@@ -46,14 +47,14 @@ interface Plot {
   y: Axis;
 }
 
-// Of middling lightness, so that each shows on a light page and on a dark one.
+// Of medium lightness, so that each shows on a light page and on a dark one.
 const colours = '#2f8fe8 #f28e2b #35a853 #e0529c #9467e0 #17b3c1 #c9a800 #e15759 #a0785a #8c8c8c'.split(' ');
 const colourOf = (index: number) => colours[index % colours.length] ?? alarm;
 /** Beyond this many, points are drawn into a bitmap, whose size does not grow with their number. */
 const maxVectorPoints = 3000;
 const maxMarkedPoints = 40;
 
-export function drawChart(chart: Chart): string {
+export function drawChart(chart: Chart) {
   const { series, width, height, axes: [xName, yName] = ['', ''], strip } = chart;
   const ys = series.flatMap((one) => (one.band ? [one.band.lows, one.band.highs, one.ys] : [one.ys]));
   const yStyle = { count: Math.max(2, height / 55), isLog: chart.logY, isRounded: !chart.yRange };
@@ -73,28 +74,26 @@ export function drawChart(chart: Chart): string {
   const bottom = box.top + box.height;
 
   const isDense = chart.isScatter && series.reduce((total, one) => total + one.xs.length, 0) > maxVectorPoints;
-  const marks = isDense
-    ? [drawBitmap(plot, series)]
-    : series.map((one, i) =>
-        chart.isScatter ? drawDots(plot, one, colourOf(i), 0.7) : drawLine(plot, one, colourOf(i)),
-      );
+  const draw = (one: Series, i: number) =>
+    chart.isScatter ? drawDots(plot, one, colourOf(i), 0.7) : drawLine(plot, one, colourOf(i));
+  const marks = isDense ? drawBitmap(plot, series) : series.map(draw);
   const inside = { left: box.left - 4, top: box.top - 4, width: box.width + 8, height: box.height + 8 };
-  const markup = picture(width, height, chart.isScatter ? 'scatter plot' : 'line plot', [
-    element('clipPath', { id: 'plot' }, rectangle(inside, {})),
+  const image = picture(chart, chart.isScatter ? 'scatter plot' : 'line plot', [
+    s('clipPath', { id: 'plot' }, rectangle(inside)),
     drawGridLines(box, chart.xIsIndex ? undefined : x, y),
     drawLabelsLeft(box, y),
     drawAxisBelow(box, x, bottom + stripHeight),
-    element('g', { 'clip-path': 'url(#plot)' }, marks.join('') + series.map((one) => drawFaults(plot, one)).join('')),
-    strip ? drawStrip({ ...box, top: bottom + 4, height: stripHeight - 4 }, strip) : '',
+    s('g', { clipPath: 'url(#plot)' }, marks, ...series.map((one) => drawNonFinite(plot, one))),
+    strip && drawStrip({ ...box, top: bottom + 4, height: stripHeight - 4 }, strip),
     xName && text(box.left + box.width / 2, height - 4, xName),
-    yName && element('g', { transform: 'rotate(-90)' }, text(-box.top - box.height / 2, 12, yName)),
+    yName && s('g', { transform: 'rotate(-90)' }, text(-box.top - box.height / 2, 12, yName)),
   ]);
   const entries = series.flatMap(({ label }, i) => (label === undefined ? [] : [{ label, colour: colourOf(i) }]));
-  return `<div style="max-width:100%">${legend(entries)}${markup}</div>`;
+  return h('div', { style: 'max-width:100%' }, legend(entries), image);
 }
 
-/** The stretches of a line between the values that have no place on it, as `x y` pairs. */
-function stretches({ box, x, y }: Plot, xs: Float64Array, ...tracks: Float64Array[]): string[][][] {
+/** Splits a line at the points that cannot be drawn. Each point of a segment has an `x y` pair for each track. */
+function segments({ box, x, y }: Plot, xs: Float64Array, ...tracks: Float64Array[]): string[][][] {
   const found: string[][][] = [];
   let isOpen = false;
   xs.forEach((value, i) => {
@@ -108,61 +107,47 @@ function stretches({ box, x, y }: Plot, xs: Float64Array, ...tracks: Float64Arra
   return found;
 }
 
-function drawLine(plot: Plot, series: Series, colour: string): string {
+function drawLine(plot: Plot, series: Series, colour: string) {
   const { xs, ys, band } = series;
-  const outlines = (band ? stretches(plot, xs, band.highs, band.lows) : []).map(
+  const outlines = (band ? segments(plot, xs, band.highs, band.lows) : []).map(
     (points) => `M${[...points.map(([high]) => high), ...points.map(([, low]) => low).reverse()].join(' ')}z`,
   );
   // A step of no length makes a lone point visible.
-  const lines = stretches(plot, xs, ys).map((points) => `M${points.flat().join(' ')}h0`);
-  const stroke = { stroke: colour, 'stroke-linejoin': 'round', 'stroke-linecap': 'round' };
-  const dashes = series.isDashed ? '4 4' : undefined;
+  const lines = segments(plot, xs, ys).map((points) => `M${points.flat().join(' ')}h0`);
+  const stroke = { stroke: colour, strokeLineJoin: 'round', strokeLineCap: 'round' };
+  const pen = { strokeWidth: xs.length > 300 ? 1.2 : 1.8, strokeDashArray: series.isDashed ? '4 4' : undefined };
   return [
-    band ? element('path', { d: outlines.join(''), fill: colour, ...stroke, 'stroke-width': 0.6, opacity: '0.3' }) : '',
-    element('path', {
-      d: lines.join(''),
-      fill: 'none',
-      ...stroke,
-      'stroke-width': xs.length > 300 ? 1.2 : 1.8,
-      'stroke-dasharray': dashes,
-    }),
-    xs.length <= maxMarkedPoints ? drawDots(plot, series, colour, 1) : '',
-  ].join('');
+    band && s('path', { d: outlines.join(''), fill: colour, ...stroke, strokeWidth: 0.6, opacity: 0.3 }),
+    s('path', { d: lines.join(''), fill: 'none', ...stroke, ...pen }),
+    xs.length <= maxMarkedPoints ? drawDots(plot, series, colour, 1) : undefined,
+  ];
 }
 
-function drawDots(plot: Plot, { xs, ys }: Series, colour: string, opacity: number): string {
-  const d = stretches(plot, xs, ys)
-    .flat(2)
-    .map((point) => `M${point}h0`)
-    .join('');
-  return element('path', {
-    d,
-    stroke: colour,
-    'stroke-width': xs.length > 300 ? 3.5 : 6,
-    'stroke-linecap': 'round',
-    opacity,
-  });
+function drawDots(plot: Plot, { xs, ys }: Series, stroke: string, opacity: number) {
+  const points = segments(plot, xs, ys).flat(2);
+  const d = points.map((point) => `M${point}h0`).join('');
+  return s('path', { d, stroke, strokeWidth: xs.length > 300 ? 3.5 : 6, strokeLineCap: 'round', opacity });
 }
 
-function drawFaults({ box, x }: Plot, { faults = [] }: Series): string {
-  const places = new Set(faults.map((value) => Math.round(xIn(box, x, value))).filter(Number.isFinite));
+function drawNonFinite({ box, x }: Plot, { nonFinite = [] }: Series) {
+  const places = new Set(nonFinite.map((value) => Math.round(xIn(box, x, value))).filter(Number.isFinite));
   const d = [...places].map((across) => `M${across} ${box.top}v${box.height}`).join('');
-  return d && element('path', { d, stroke: alarm, opacity: places.size > 20 ? 0.3 : 0.9 });
+  return d && s('path', { d, stroke: alarm, opacity: places.size > 20 ? 0.3 : 0.9 });
 }
 
-function drawStrip(box: Box, strip: readonly string[]): string {
+function drawStrip(box: Box, strip: readonly string[]) {
   const palette = [...new Set(strip)];
   const pixels = Uint8Array.from(strip, (colour) => palette.indexOf(colour));
   return raster(box, indexedPng(pixels, strip.length, palette.map(rgbaOf)));
 }
 
-/** A pixel takes the colour of the last series that hit it, and grows more solid with each hit. */
-function drawBitmap({ box, x, y }: Plot, series: readonly Series[]): string {
+/** A dense scatter plot. A pixel has the colour of the last series that hit it, and each hit adds opacity. */
+function drawBitmap({ box, x, y }: Plot, series: readonly Series[]) {
   const [width, height] = [Math.round(box.width), Math.round(box.height)];
   const opacities = [110, 150, 185, 215, 238, 255];
   const pixels = new Uint8Array(width * height);
-  series.forEach(({ xs, ys }, s) => {
-    const [faintest, solid] = [1 + s * opacities.length, (s + 1) * opacities.length];
+  series.forEach(({ xs, ys }, index) => {
+    const [faintest, solid] = [1 + index * opacities.length, (index + 1) * opacities.length];
     const side = xs.length > 30_000 ? 1 : 2;
     xs.forEach((value, i) => {
       const column = Math.round(x.share(value) * (width - side));
@@ -174,6 +159,6 @@ function drawBitmap({ box, x, y }: Plot, series: readonly Series[]): string {
       }
     });
   });
-  const shades = series.flatMap((_, s) => opacities.map((alpha) => rgbaOf(colourOf(s) + alpha.toString(16))));
+  const shades = series.flatMap((_, i) => opacities.map((alpha) => rgbaOf(colourOf(i) + alpha.toString(16))));
   return raster(box, indexedPng(pixels, width, [[0, 0, 0, 0], ...shades]));
 }

@@ -1,13 +1,14 @@
 // Matrices as colours, with row 0 at the top.
 import { interpolateViridis } from 'd3-scale-chromatic';
+import { s } from 'hastscript';
 import { axisOf, drawAxisBelow, drawLabelsLeft, extentOf, labelWidth, widened, yIn, type Axis } from './axis.js';
-import { legend } from './figure.js';
 import { indexedPng, rgbaOf } from './png.js';
-import { alarm, characterWidth, element, picture, raster, text, type Box } from './svg.js';
+import { alarm, characterWidth, coordinate, picture, raster, text, type Box } from './svg.js';
+import { truncate } from './units.js';
 
 export interface HeatMap {
   label?: string;
-  /** `down` × `across` pixels, which stand for `rows` × `columns` elements. */
+  /** `down` × `across` pixels, which summarise `rows` × `columns` elements. */
   values: Float64Array;
   down: number;
   across: number;
@@ -19,15 +20,11 @@ interface Style {
   /** The longer side of a map that is drawn alone. */
   side: number;
   range?: readonly [number, number];
-  /** The values then pick from `markColours`. */
-  isMarks?: boolean;
+  /** Colours that the values index, in place of a colour scale. The last is for bad values. */
+  categories?: readonly string[];
+  /** The image's alternative text. */
+  description?: string;
 }
-
-/** The same, close and wrong. */
-export const markColours = ['#80808030', '#f0b429', alarm];
-
-export const markLegend = () =>
-  legend(['same', 'close', 'wrong'].map((label, i) => ({ label, colour: markColours[i] ?? alarm })));
 
 const levels = 255;
 const palette = [...Array.from({ length: levels }, (_, i) => interpolateViridis(i / (levels - 1))), alarm].map(rgbaOf);
@@ -47,11 +44,12 @@ function layOut(maps: readonly HeatMap[], style: Style) {
   return { rows, columns, perLine, width, height, header, bottom };
 }
 
-/** Of the whole picture, for what is to stand beside it. */
+/** The height of the whole picture, so that a neighbour can match it. */
 export const heatMapsHeight = (maps: readonly HeatMap[], style: Style) => layOut(maps, style).bottom + 20;
 
 /** Maps of one shape, which share a colour bar. */
-export function drawHeatMaps(maps: readonly HeatMap[], style: Style): string {
+export function drawHeatMaps(maps: readonly HeatMap[], style: Style) {
+  const { categories, description = 'heat map' } = style;
   const { rows, columns, perLine, width, height, header, bottom } = layOut(maps, style);
   const x = axisOf([-0.5, columns - 0.5], { count: Math.max(2, width / 70), isInteger: true });
   const upward = axisOf([-0.5, rows - 0.5], { count: Math.max(2, height / 55), isInteger: true });
@@ -59,51 +57,48 @@ export function drawHeatMaps(maps: readonly HeatMap[], style: Style): string {
   const left = Math.ceil(labelWidth(y)) + 8;
   const range = widened(style.range ?? extentOf(maps.map((map) => map.values)));
 
-  const panels = maps.map((map, i) => {
+  const panels = maps.flatMap((map, i) => {
     const [line, place] = [Math.floor(i / perLine), i % perLine];
     const box = { left: left + place * (width + 14), top: header + line * (height + header + 2), width, height };
     return [
-      drawPanel(box, map, style.isMarks ? undefined : range),
-      map.label ? text(box.left, box.top - 5, shortened(map.label, width), 'start') : '',
+      drawPanel(box, map, range, categories),
+      map.label &&
+        text(box.left, box.top - 5, truncate(map.label, Math.floor(width / (characterWidth * 0.85))), 'start'),
       place === 0 ? drawLabelsLeft(box, y) : '',
       i + perLine >= maps.length ? drawAxisBelow(box, x) : '',
-    ].join('');
+    ];
   });
 
   const bar = { left: left + perLine * (width + 14), top: header, width: 12, height: bottom - header };
-  if (style.isMarks) return picture(bar.left, bottom + 20, 'map of differences', panels);
+  if (categories) return picture({ width: bar.left, height: bottom + 20 }, description, panels);
   const scale = axisOf(range, { count: Math.max(2, bar.height / 55) });
-  return picture(bar.left + 24 + labelWidth(scale), bottom + 20, 'heat map', [...panels, drawColourBar(bar, scale)]);
+  const size = { width: bar.left + 24 + labelWidth(scale), height: bottom + 20 };
+  return picture(size, description, panels, drawColourBar(bar, scale));
 }
 
-function shortened(label: string, width: number): string {
-  const room = Math.floor(width / (characterWidth * 0.85));
-  return label.length > room ? `${label.slice(0, room - 1)}…` : label;
-}
-
-/** Without a range, the values are marks. */
-function drawPanel(box: Box, { values, across, down }: HeatMap, range: readonly [number, number] | undefined): string {
+function drawPanel(box: Box, map: HeatMap, range: readonly [number, number], categories?: readonly string[]) {
+  const { values, across, down } = map;
   const pixels = new Uint8Array(values.length);
-  const [low, high] = range ?? [0, levels - 1];
+  const [low, high] = categories ? [0, levels - 1] : range;
   const bad: number[] = [];
   values.forEach((value, i) => {
     const level = Math.round(Math.min(1, Math.max(0, (value - low) / (high - low))) * (levels - 1));
     pixels[i] = Number.isFinite(value) ? level : levels;
-    if (range ? !Number.isFinite(value) : value === markColours.length - 1) bad.push(i);
+    if (categories ? value === categories.length - 1 : !Number.isFinite(value)) bad.push(i);
   });
   const areTiny = box.width / across < 5 || box.height / down < 5;
   const rings = (areTiny && bad.length <= maxRings ? bad : []).map((i) => {
-    const cx = box.left + (((i % across) + 0.5) / across) * box.width;
-    const cy = box.top + ((Math.floor(i / across) + 0.5) / down) * box.height;
-    return element('circle', { cx, cy, r: 6, fill: 'none', stroke: alarm, 'stroke-width': 2 });
+    const cx = coordinate(box.left + (((i % across) + 0.5) / across) * box.width);
+    const cy = coordinate(box.top + ((Math.floor(i / across) + 0.5) / down) * box.height);
+    return s('circle', { cx, cy, r: 6, fill: 'none', stroke: alarm, strokeWidth: 2 });
   });
-  return raster(box, indexedPng(pixels, across, range ? palette : markColours.map(rgbaOf))) + rings.join('');
+  return [raster(box, indexedPng(pixels, across, categories?.map(rgbaOf) ?? palette)), ...rings];
 }
 
-function drawColourBar(box: Box, scale: Axis): string {
+function drawColourBar(box: Box, scale: Axis) {
   const gradient = Uint8Array.from({ length: levels }, (_, i) => levels - 1 - i);
   const labels = scale.ticks.map(({ value, label }) =>
     text(box.left + box.width + 5, yIn(box, scale, value) + 4, label, 'start'),
   );
-  return raster(box, indexedPng(gradient, 1, palette)) + labels.join('');
+  return [raster(box, indexedPng(gradient, 1, palette)), ...labels];
 }

@@ -1,8 +1,9 @@
+import { s } from 'hastscript';
 import { axisOf, drawAxisBelow, labelWidth, xIn } from './axis.js';
-import { coordinate, element, ink, picture } from './svg.js';
+import { coordinate, ink, picture } from './svg.js';
 
 /** Counts in bins of one width, a power of two. */
-export interface Bins {
+interface Bins {
   binStart: number;
   binWidth: number;
   bins: readonly number[];
@@ -28,11 +29,11 @@ export function barsOf(
   return { width: joined * binWidth, bars };
 }
 
-/** Empty if all the values are one, of which a histogram says nothing. */
-export function drawHistogram(bins: Bins, style: { isInteger: boolean; width: number; height: number }): string {
-  if (!(bins.min < bins.max)) return '';
+/** Draws nothing if all values are equal. */
+export function drawHistogram(bins: Bins, style: { isInteger: boolean; width: number; height: number }) {
+  if (!(bins.min < bins.max)) return undefined;
   const { width: barWidth, bars } = barsOf(bins, style.isInteger);
-  // A bar for a single integer stands over that integer's tick.
+  // A bar for a single integer is centred on that integer's tick.
   const shift = style.isInteger && barWidth === 1 ? -0.5 : 0;
   const starts = [...bars.keys()];
   const extent = [Math.min(...starts) + shift, Math.max(...starts) + barWidth + shift] as const;
@@ -49,9 +50,9 @@ export function drawHistogram(bins: Bins, style: { isInteger: boolean; width: nu
     const height = Math.max(1.5, (count / tallest) * box.height);
     return `M${coordinate(left || 0)} ${bottom}v-${coordinate(height)}h${coordinate(width)}V${bottom}z`;
   });
-  return picture(style.width, style.height, 'histogram', [
-    element('path', { d: outlines.join(''), fill: '#2f8fe8', opacity: 0.8 }),
-    element('path', { d: `M${coordinate(box.left)} ${bottom}h${coordinate(box.width)}`, stroke: ink }),
+  return picture(style, 'histogram', [
+    s('path', { d: outlines.join(''), fill: '#2f8fe8', opacity: 0.8 }),
+    s('path', { d: `M${coordinate(box.left)} ${bottom}h${coordinate(box.width)}`, stroke: ink }),
     drawAxisBelow(box, axis),
   ]);
 }

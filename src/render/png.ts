@@ -1,5 +1,6 @@
 import { encode } from 'fast-png';
-import { escapeHtml } from './html.js';
+import { h } from 'hastscript';
+import { tint } from './html.js';
 
 type Png = Parameters<typeof encode>[0];
 
@@ -7,8 +8,8 @@ type Png = Parameters<typeof encode>[0];
 export type Rgba = [number, number, number, number];
 
 /** Small images are enlarged to about this, since a sanitizer drops the style that keeps their pixels sharp. */
-const leastSide = 320;
-const faultPixel = [255, 45, 85, 255];
+const minSide = 320;
+const nonFinitePixel = [255, 45, 85, 255];
 
 const dataUrl = (png: Png) =>
   `data:image/png;base64,${Buffer.from(encode(png, { zlib: { level: 3 } })).toString('base64')}`;
@@ -19,33 +20,34 @@ export function rgbaOf(colour: string): Rgba {
   return [red, green, blue, alpha];
 }
 
-/** One byte for each pixel, which picks its colour. */
+/** A PNG as a data URL. Each byte of `data` is a pixel's index into the palette. */
 export function indexedPng(data: Uint8Array, width: number, palette: readonly Rgba[]): string {
   return dataUrl({ width, height: data.length / width, data, channels: 1, palette: [...palette] });
 }
 
-export interface Plane {
+/** One colour channel of an image. */
+interface Plane {
   values: Float64Array;
   /** The values that become 0 and 255. */
   range: readonly [number, number];
 }
 
 /** An <img> from one plane (grey), three (RGB) or four (RGBA). */
-export function drawPixels(planes: readonly Plane[], width: number, height: number, description: string): string {
-  const faults = new Set<number>();
+export function drawPixels(planes: readonly Plane[], width: number, height: number, alt: string) {
+  const nonFinite = new Set<number>();
   const levels = planes.map(({ values, range: [low, high] }) => {
     const scaled = new Uint8ClampedArray(values.length);
     values.forEach((value, i) => {
       scaled[i] = ((value - low) / (high - low)) * 255;
-      if (!Number.isFinite(value)) faults.add(i);
+      if (!Number.isFinite(value)) nonFinite.add(i);
     });
     return scaled;
   });
   const channels =
-    levels.length === 1 && faults.size > 0 ? levels.flatMap((grey) => [grey, grey.slice(), grey.slice()]) : levels;
-  channels.forEach((channel, c) => faults.forEach((i) => (channel[i] = faultPixel[c] ?? 0)));
+    levels.length === 1 && nonFinite.size > 0 ? levels.flatMap((grey) => [grey, grey.slice(), grey.slice()]) : levels;
+  channels.forEach((channel, c) => nonFinite.forEach((i) => (channel[i] = nonFinitePixel[c] ?? 0)));
 
-  const zoom = Math.max(1, Math.floor(leastSide / Math.max(width, height)));
+  const zoom = Math.max(1, Math.floor(minSide / Math.max(width, height)));
   const [wide, high] = [width * zoom, height * zoom];
   const data = new Uint8Array(wide * high * channels.length);
   channels.forEach((channel, c) => {
@@ -55,7 +57,7 @@ export function drawPixels(planes: readonly Plane[], width: number, height: numb
         data[(y * wide + x) * channels.length + c] = channel[start + Math.floor(x / zoom)] ?? 0;
     }
   });
-  const source = dataUrl({ width: wide, height: high, data, channels: channels.length });
-  const style = 'display:block;max-width:100%;margin:3px 0;border:1px solid rgba(128,128,128,0.35)';
-  return `<img alt="${escapeHtml(description)}" width="${wide}" style="${style}" src="${source}">`;
+  const src = dataUrl({ width: wide, height: high, data, channels: channels.length });
+  const style = `display:block;max-width:100%;margin:3px 0;border:1px solid ${tint.rule}`;
+  return h('img', { alt, width: wide, style, src });
 }

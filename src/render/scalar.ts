@@ -13,7 +13,7 @@ export const families = [
   'opaque',
 ] as const;
 
-export interface ScalarType {
+interface ScalarType {
   /** `string` is a const char*, and `text` an array of char. */
   family: (typeof families)[number];
   bytes: number;
@@ -40,7 +40,7 @@ export function quote(text: string, isCut = false): string {
   return `"${body}"${isCut || text.length > maxQuoted ? '…' : ''}`;
 }
 
-/** NaN for what is no number. */
+/** A scalar's value, or NaN if it is not a number. */
 export function numberOf({ text }: Scalar): number {
   return Number(text.replace('inf', 'Infinity'));
 }
@@ -58,7 +58,7 @@ function roundTo({ family, bytes }: ScalarType, value: number): number {
   return bytes === 2 ? roundToBits(value, 11, -14) : Math.fround(value);
 }
 
-function spell(value: number, exponentFrom: number): string {
+function decimalText(value: number, exponentFrom: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'NaN' : value > 0 ? 'inf' : '-inf';
   if (value === 0) return Object.is(value, -0) ? '-0' : '0';
   return Math.abs(value) >= exponentFrom || Math.abs(value) < 1e-4 ? value.toExponential() : String(value);
@@ -68,19 +68,19 @@ function spell(value: number, exponentFrom: number): string {
 export function formatNumber(value: number, type: ScalarType): string {
   const exponentFrom = type.bytes > 4 ? 1e16 : 1e12;
   if (!Number.isFinite(value) || (Number.isInteger(value) && Math.abs(value) < exponentFrom)) {
-    return spell(value, exponentFrom);
+    return decimalText(value, exponentFrom);
   }
   for (let digits = 1; digits < 17; digits++) {
     const candidate = Number(value.toPrecision(digits));
-    if (roundTo(type, candidate) === value) return spell(candidate, exponentFrom);
+    if (roundTo(type, candidate) === value) return decimalText(candidate, exponentFrom);
   }
-  return spell(value, exponentFrom);
+  return decimalText(value, exponentFrom);
 }
 
-/** To that many significant digits, but with no zeros in place of a whole number's digits. */
+/** Rounds to `digits` significant digits, but never rounds away digits before the point. */
 export function formatRoughly(value: number, digits: number): string {
   const isLong = Math.abs(value) >= 10 ** digits && Math.abs(value) < 1e12;
-  return spell(isLong ? Math.round(value) : value && Number(value.toPrecision(digits)), 1e12);
+  return decimalText(isLong ? Math.round(value) : value && Number(value.toPrecision(digits)), 1e12);
 }
 
 export function formatScalar(scalar: Scalar): string {
@@ -108,7 +108,7 @@ export function formatScalar(scalar: Scalar): string {
   }
 }
 
-/** For tables, where six digits are enough. */
+/** A scalar for a table cell: a float has at most six digits. */
 export function formatRounded(scalar: Scalar): string {
   const exact = formatScalar(scalar);
   if (scalar.family !== 'float' || !Number.isFinite(Number(exact))) return exact;

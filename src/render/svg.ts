@@ -1,8 +1,11 @@
 // Drawings are SVG inside an <img>, since sanitizers remove an <svg>. Such an image cannot see the page's theme, so
-// its ink is a grey that reads on both light and dark.
-import { escapeHtml } from './html.js';
+// text and lines are a grey that reads on both light and dark.
+import { h, s, type Properties } from 'hastscript';
+import { serialize, type Markup } from './html.js';
 
+/** The colour of text and axes. */
 export const ink = '#858585';
+/** The colour of failures and of values that are not finite. */
 export const alarm = '#ff2d55';
 export const characterWidth = 6.3;
 
@@ -13,42 +16,32 @@ export interface Box {
   height: number;
 }
 
-type Attributes = Record<string, string | number | undefined>;
+/** Rounds to a tenth of a pixel, which keeps the output small. */
+export const coordinate = (value: number) => Math.round(value * 10) / 10;
 
-export const coordinate = (value: number) => String(Math.round(value * 10) / 10);
-
-/** Attribute values are our own, never the user's. */
-export function element(name: string, attributes: Attributes, content = ''): string {
-  const written = Object.entries(attributes).flatMap(([key, value]) =>
-    value === undefined ? [] : ` ${key}='${typeof value === 'number' ? coordinate(value) : value}'`,
-  );
-  return `<${name}${written.join('')}${content ? `>${content}</${name}>` : '/>'}`;
-}
-
-export function text(x: number, y: number, words: string, anchor: 'start' | 'middle' | 'end' = 'middle'): string {
+export function text(x: number, y: number, words: string, textAnchor: 'start' | 'middle' | 'end' = 'middle') {
   // XML has no way to write a control character.
-  const content = escapeHtml(words.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, ' '));
-  return element('text', { x, y, 'text-anchor': anchor }, content);
+  const content = words.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, ' ');
+  return s('text', { x: coordinate(x), y: coordinate(y), textAnchor }, content);
 }
 
-export function rectangle({ left, top, width, height }: Box, attributes: Attributes): string {
-  return element('rect', { x: left, y: top, width, height, ...attributes });
+function bounds({ left, top, width, height }: Box): Properties {
+  return { x: coordinate(left), y: coordinate(top), width: coordinate(width), height: coordinate(height) };
 }
 
-export function raster({ left, top, width, height }: Box, href: string): string {
-  const exact = { preserveAspectRatio: 'none', style: 'image-rendering:pixelated' };
-  return element('image', { x: left, y: top, width, height, ...exact, href });
-}
+export const rectangle = (box: Box, properties?: Properties) => s('rect', { ...bounds(box), ...properties });
 
-export function picture(width: number, height: number, description: string, parts: readonly string[]): string {
-  const [w, h] = [Math.ceil(width), Math.ceil(height)];
-  const font = { 'font-family': 'Helvetica,Arial,sans-serif', 'font-size': 11, fill: ink };
-  const svg = element(
-    'svg',
-    { xmlns: 'http://www.w3.org/2000/svg', viewBox: `0 0 ${w} ${h}`, ...font },
-    parts.join(''),
-  );
-  // Escaping only what a URL must keeps an embedded PNG from being encoded twice.
-  const source = `data:image/svg+xml;charset=utf-8,${svg.replace(/[^\w ',./:;=+()-]/gu, encodeURIComponent)}`;
-  return `<img alt="${escapeHtml(description)}" width="${w}" style="display:block;max-width:100%;margin:2px 0" src="${source}">`;
+/** A bitmap stretched over the box, without smoothing. */
+export const raster = (box: Box, href: string) =>
+  s('image', { ...bounds(box), preserveAspectRatio: 'none', style: 'image-rendering:pixelated', href });
+
+/** An <img> that shows these SVG elements. */
+export function picture(size: { width: number; height: number }, alt: string, ...parts: Markup[]) {
+  const [width, height] = [Math.ceil(size.width), Math.ceil(size.height)];
+  const font = { fontFamily: 'Helvetica,Arial,sans-serif', fontSize: 11, fill: ink };
+  const tree = s('svg', { xmlns: 'http://www.w3.org/2000/svg', viewBox: `0 0 ${width} ${height}`, ...font }, ...parts);
+  // Single quotes, and percent-encoding only what a URL must, keep the output and any embedded PNG small.
+  const svg = serialize(tree, { quote: "'", closeEmptyElements: true, tightSelfClosing: true });
+  const src = `data:image/svg+xml;charset=utf-8,${svg.replace(/[^\w ',./:;=+()-]/gu, encodeURIComponent)}`;
+  return h('img', { alt, width, style: 'display:block;max-width:100%;margin:2px 0', src });
 }

@@ -1,12 +1,12 @@
-import type { Bundle } from './bundle.js';
-import { caption, escapeHtml, tint, type Tint } from './html.js';
+import { h, type Result } from 'hastscript';
+import { bundleOf, caption, tint, type Tint } from './html.js';
 
 export interface Column {
   title: string;
   align?: 'left' | 'right';
-  /** Shown when the pointer rests on the title. */
+  /** The title's tooltip. */
   help?: string;
-  /** For sentences. */
+  /** Whether long text may wrap. */
   wraps?: boolean;
 }
 
@@ -22,18 +22,20 @@ export interface Table {
 
 const textOf = (cell: TableCell | undefined) => (typeof cell === 'object' ? cell.text : (cell ?? ''));
 
-/** Columns that are empty in every row are left out. */
-export function renderTable(table: Table): Bundle & { 'text/html': string } {
-  const used = table.columns.flatMap((_, i) => (table.rows.some((row) => textOf(row[i]) !== '') ? [i] : []));
-  const trimmed = {
-    columns: table.columns.filter((_, i) => used.includes(i)),
-    rows: table.rows.map((row) => used.map((i) => row[i] ?? '')),
-    footer: table.footer ?? [],
+export const renderTable = (table: Table) => bundleOf([tableText(table)], tableHtml(table));
+
+function withoutEmptyColumns({ columns, rows, footer = [] }: Table): Required<Table> {
+  const isUsed = columns.map((_, i) => rows.some((row) => textOf(row[i]) !== ''));
+  const used = [...columns.keys()].filter((i) => isUsed[i]);
+  return {
+    columns: columns.filter((_, i) => isUsed[i]),
+    rows: rows.map((row) => used.map((i) => row[i] ?? '')),
+    footer,
   };
-  return { 'text/plain': asText(trimmed), 'text/html': asHtml(trimmed) };
 }
 
-function asText({ columns, rows, footer }: Required<Table>): string {
+export function tableText(table: Table): string {
+  const { columns, rows, footer } = withoutEmptyColumns(table);
   const lines = [columns.map((column) => column.title), ...rows.map((row) => row.map(textOf))];
   const widths = columns.map((_, i) => lines.reduce((widest, line) => Math.max(widest, line[i]?.length ?? 0), 0));
   const pad = (text: string, i: number) =>
@@ -41,25 +43,22 @@ function asText({ columns, rows, footer }: Required<Table>): string {
   return [...lines.map((line) => line.map(pad).join('  ').trimEnd()), ...footer].join('\n');
 }
 
-function asHtml({ columns, rows, footer }: Required<Table>): string {
-  const base = (column: Column | undefined) =>
-    `padding:2px 8px;white-space:${column?.wraps ? 'normal' : 'nowrap'};text-align:${column?.align ?? 'right'}`;
-  const head = columns.map((column) => {
-    const title = column.help ? ` title="${escapeHtml(column.help)}"` : '';
-    return `<th${title} style="${base(column)};border-bottom:1px solid ${tint.rule}">${escapeHtml(column.title)}</th>`;
-  });
-  const body = rows.map((row) => {
-    const cells = row.map((cell, i) => `<td style="${base(columns[i])}${fill(cell)}">${escapeHtml(textOf(cell))}</td>`);
-    return `<tr>${cells.join('')}</tr>`;
-  });
-  return (
-    `<div style="overflow-x:auto"><table style="margin:4px 0;border-collapse:collapse;table-layout:auto">` +
-    `<thead><tr>${head.join('')}</tr></thead><tbody>${body.join('')}</tbody></table></div>` +
-    footer.map(caption).join('')
+export function tableHtml(table: Table): Result {
+  const { columns, rows, footer } = withoutEmptyColumns(table);
+  const styles = columns.map(
+    ({ wraps, align = 'right' }) => `padding:2px 8px;white-space:${wraps ? 'normal' : 'nowrap'};text-align:${align}`,
   );
+  const head = columns.map(({ title, help }, i) =>
+    h('th', { title: help, style: `${styles[i]};border-bottom:1px solid ${tint.rule}` }, title),
+  );
+  const td = (cell: TableCell, i: number) => h('td', { style: `${styles[i]}${background(cell)}` }, textOf(cell));
+  const body = rows.map((row) => h('tr', row.map(td)));
+  const style = 'margin:4px 0;border-collapse:collapse;table-layout:auto';
+  const grid = h('table', { style }, h('thead', h('tr', head)), h('tbody', body));
+  return h(null, h('div', { style: 'overflow-x:auto' }, grid), footer.map(caption));
 }
 
-function fill(cell: TableCell): string {
+function background(cell: TableCell): string {
   if (typeof cell === 'string') return '';
   if (cell.bar === undefined) return cell.tint ? `;background-color:${tint[cell.tint]}` : '';
   const stop = `${Math.round(Math.min(1, Math.max(0, cell.bar)) * 100)}%`;

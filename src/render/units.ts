@@ -5,6 +5,11 @@ export function formatSeconds(seconds: number): string {
   return seconds >= 0.9995e-3 ? `${threeDigits(seconds * 1e3)} ms` : `${threeDigits(seconds * 1e6)} µs`;
 }
 
+/** The largest unit in which `seconds` is at least 1, and the factor that converts seconds to it. */
+export function timeUnitOf(seconds: number): [scale: number, unit: string] {
+  return seconds >= 1 ? [1, 's'] : seconds >= 1e-3 ? [1e3, 'ms'] : [1e6, 'µs'];
+}
+
 export function formatBytes(bytes: number): string {
   const units = ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length);
@@ -12,7 +17,7 @@ export function formatBytes(bytes: number): string {
 }
 
 export function formatCount(count: number | bigint): string {
-  // Setting up a locale takes longer than an unchanged cell does, so plain whole numbers do without.
+  // The first toLocaleString call takes longer than running an unchanged cell, so whole numbers avoid it.
   const isPlain = typeof count === 'bigint' || Number.isSafeInteger(count);
   return isPlain ? String(count).replace(/\B(?=(\d{3})+$)/g, ',') : count.toLocaleString('en-US');
 }
@@ -37,3 +42,7 @@ export function formatPercent(share: number): string {
 export function formatFigure(value: number): string {
   return value >= 999.5 ? formatCount(Math.round(value)) : threeDigits(value);
 }
+
+/** Cuts a text to `length` characters, the last of which is then an ellipsis. */
+export const truncate = (text: string, length: number) =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;

@@ -1,7 +1,8 @@
+import { h } from 'hastscript';
 import type { Progress } from '../../runtime/protocol/cpu-device.js';
 import { kernelName } from '../../language/signatures.js';
 import type { Bundle } from '../../render/bundle.js';
-import { caption, tint } from '../../render/html.js';
+import { bundleOf, caption, tint } from '../../render/html.js';
 import { counted, formatCount } from '../../render/units.js';
 
 function roughly(seconds: number): string {
@@ -9,19 +10,19 @@ function roughly(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${formatCount(Math.round(seconds / 3600))} h`;
 }
 
-/** How far a long launch has come. The estimate takes all blocks to be alike. */
+/** A progress bar for a long launch. The time left assumes that all blocks take equally long. */
 export function renderCpuProgress({ kernel, finished, blocks, seconds, ended }: Progress): Bundle {
   const name = kernelName(kernel);
   if (ended) {
     const text = `${name} ran for ${roughly(seconds)} on the CPU device.`;
-    return { 'text/plain': text, 'text/html': caption(text) };
+    return bundleOf([text], caption(text));
   }
   const left = finished > 0 ? `, about ${roughly((seconds * (blocks - finished)) / finished)} left` : '';
   const done = `${formatCount(finished)} of ${counted(blocks, 'block')} done after ${roughly(seconds)}`;
   const text = `${name} is running on the CPU device: ${done}${left}.`;
-  const filled = `<div style="width:${Math.round((100 * finished) / blocks)}%;height:6px;background-color:#2196f3"></div>`;
-  return {
-    'text/plain': text,
-    'text/html': `${caption(text)}<div style="max-width:480px;background-color:${tint.neutral}">${filled}</div>`,
-  };
+  const bar = h('div', {
+    style: `width:${Math.round((100 * finished) / blocks)}%;height:6px;background-color:#2196f3`,
+  });
+  const track = h('div', { style: `max-width:480px;background-color:${tint.neutral}` }, bar);
+  return bundleOf([text], caption(text), track);
 }

@@ -1,16 +1,17 @@
 // An array's elements in the colours of the threads that touched them, over the sectors or banks of one request.
 import { interpolateTurbo } from 'd3-scale-chromatic';
+import { s, type Result } from 'hastscript';
 import type { TracedArray } from './trace.js';
 import { banks, type Layout, type Request, sectorBytes } from './layout.js';
 import { indexedPng, type Rgba } from '../../render/png.js';
-import { alarm, characterWidth, element, ink, picture, raster, rectangle, text } from '../../render/svg.js';
+import { alarm, characterWidth, ink, picture, raster, rectangle, text } from '../../render/svg.js';
 
 const levels = 255;
 const untouched: Rgba = [128, 128, 128, 46];
-const fine = '#2ea043';
+const efficient = '#2ea043';
 const stripWidth = 192;
 
-/** Without the dark ends of the scale, on which black numbers would not show. */
+/** The Turbo colour scale without its dark ends, on which black numbers would not show. */
 const palette = Array.from({ length: levels }, (_, i): Rgba => {
   const [red = 0, green = 0, blue = 0] =
     interpolateTurbo(0.14 + (0.7 * i) / (levels - 1))
@@ -40,7 +41,7 @@ function drawElements({ array, layout, request, threadsPerBlock }: Drawing, left
   const inRequest = new Set(request.touches.map(({ offset }) => Math.floor(offset / array.elementBytes)));
 
   const pixels = new Uint8Array(rows.length * columns.length);
-  const marks: string[] = [];
+  const numbers: Result[] = [];
   let outline = '';
   rows.forEach((row, r) =>
     columns.forEach((column, c) => {
@@ -49,33 +50,22 @@ function drawElements({ array, layout, request, threadsPerBlock }: Drawing, left
         thread === undefined ? 0 : 1 + Math.round((thread / Math.max(1, threadsPerBlock - 1)) * (levels - 1));
       const [x, y] = [left + c * side, top + r * side];
       if (inRequest.has(row * width + column)) outline += `M${x} ${y}h${side}v${side}h-${side}z`;
-      if (numbered && thread !== undefined)
-        marks.push(element('text', { x: x + side / 2, y: y + 11.5 }, String(thread)));
+      if (numbered && thread !== undefined) numbers.push(s('text', { x: x + side / 2, y: y + 11.5 }, thread));
     }),
   );
   const ends = (values: number[]) => [...new Set([0, values.length - 1])];
   const label = (row = 0) => String(width === columns.length && width === 32 && rows.length <= 8 ? row * width : row);
   const parts = [
     raster(box, indexedPng(pixels, columns.length, [untouched, ...palette])),
-    element(
-      'g',
-      { fill: '#000', 'font-size': threadsPerBlock > 1000 ? 7 : 8, 'text-anchor': 'middle' },
-      marks.join(''),
-    ),
-    element('path', {
-      d: outline,
-      fill: numbered ? 'none' : '#fff',
-      'fill-opacity': '0.7',
-      stroke: '#000',
-      'stroke-width': 1,
-    }),
+    s('g', { fill: '#000', fontSize: threadsPerBlock > 1000 ? 7 : 8, textAnchor: 'middle' }, numbers),
+    s('path', { d: outline, fill: numbered ? 'none' : '#fff', fillOpacity: 0.7, stroke: '#000', strokeWidth: 1 }),
     ...ends(rows).map((r) => text(left - 4, top + (r + 0.5) * side + 4, label(rows[r]), 'end')),
     ...ends(columns).map((c) => text(left + (c ? box.width : 0), top - 4, String(columns[c]), c ? 'end' : 'start')),
   ];
   return { parts, box };
 }
 
-/** A box for each sector, filled where its bytes were wanted. */
+/** A box for each sector, filled where its bytes were accessed. */
 function drawSectors({ array, request }: Drawing, left: number, top: number, colour: string) {
   const [perLine, width, height] = [8, 21, 9];
   const parts = [...request.groups.values()].flatMap((offsets, i) => {
@@ -97,7 +87,7 @@ function drawSectors({ array, request }: Drawing, left: number, top: number, col
   return { parts, height: Math.ceil(request.groups.size / perLine) * (height + 3) };
 }
 
-/** A column for each bank, as tall as the number of words wanted from it. */
+/** A column for each bank, as tall as the number of words accessed in it. */
 function drawBanks({ request }: Drawing, left: number, top: number, colour: string) {
   const width = stripWidth / banks;
   const unit = Math.min(8, 44 / request.cost);
@@ -105,21 +95,20 @@ function drawBanks({ request }: Drawing, left: number, top: number, colour: stri
   const parts = Array.from({ length: banks }, (_, bank) => {
     const tall = unit * (request.groups.get(bank)?.length ?? 0);
     const box = { left: left + bank * width, top: top + height - tall, width: width - 1, height: tall };
-    return rectangle(box, { fill: colour }) + rectangle({ ...box, top: top + height + 1, height: 2 }, { fill: ink });
+    return [rectangle(box, { fill: colour }), rectangle({ ...box, top: top + height + 1, height: 2 }, { fill: ink })];
   });
   return { parts, height: height + 6 };
 }
 
-export function drawAccesses(drawing: Drawing, description: string): string {
+export function drawAccesses(drawing: Drawing, description: string) {
   const { array, layout, request } = drawing;
   const left =
     Math.ceil(String((layout.rows.at(-1) ?? 0) * (layout.rows.length <= 8 ? 32 : 1)).length * characterWidth) + 6;
   const { parts, box } = drawElements(drawing, left, 15);
-  const colour = request.cost >= 3 * request.ideal ? alarm : request.cost >= 1.5 * request.ideal ? '#f0b429' : fine;
+  const colour =
+    request.cost >= 3 * request.ideal ? alarm : request.cost >= 1.5 * request.ideal ? '#f0b429' : efficient;
   const top = box.top + box.height + 10;
   const strip = (array.space === 'global' ? drawSectors : drawBanks)(drawing, left, top, colour);
-  return picture(left + Math.max(box.width, stripWidth) + 2, top + strip.height, description, [
-    ...parts,
-    ...strip.parts,
-  ]);
+  const size = { width: left + Math.max(box.width, stripWidth) + 2, height: top + strip.height };
+  return picture(size, description, parts, strip.parts);
 }

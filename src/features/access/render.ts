@@ -1,4 +1,5 @@
 // What %%access shows of one launch.
+import { h } from 'hastscript';
 import type { Trace, TracedArray } from './trace.js';
 import { kernelName } from '../../language/signatures.js';
 import { layOut, type Request, rowLength, worstRequest } from './layout.js';
@@ -6,15 +7,15 @@ import { drawAccesses, threadColours } from './picture.js';
 import type { Bundle } from '../../render/bundle.js';
 import { conflictsCell, countColumns, divergenceCell, sectorsCell } from '../../device/cpu/count-columns.js';
 import { heading, labelled, row } from '../../render/figure.js';
-import { caption, escapeHtml } from '../../render/html.js';
-import { renderTable } from '../../render/table.js';
-import { counted, type Dim3, formatCount, formatShape } from '../../render/units.js';
+import { bundleOf, caption } from '../../render/html.js';
+import { tableHtml, tableText, type Table } from '../../render/table.js';
+import { counted, type Dim3, formatCount, formatShape, truncate } from '../../render/units.js';
 
-const mostArrays = 12;
-const longestLine = 64;
+const maxArrays = 12;
+const maxCodeLength = 64;
 const verbs = { read: 'read', write: 'written', atomic: 'updated atomically' };
 
-function verdict({ space }: TracedArray, { cost, ideal }: Request): string {
+function costText({ space }: TracedArray, { cost, ideal }: Request): string {
   if (space === 'shared') return cost > ideal ? `${Math.ceil(cost / ideal)}-way bank conflict` : 'no bank conflict';
   return counted(cost, 'sector') + (cost > ideal ? `, where ${ideal} would do` : '');
 }
@@ -26,27 +27,26 @@ function panel(array: TracedArray, { arrays, block }: Trace) {
   const layout = layOut(array, rowLength(uses, block));
   const request = worstRequest(array);
   const title = `${array.name} ${verbs[array.kind]}`;
-  const facts = [
+  const details = [
     `${array.space}, rows of ${formatCount(layout.width)}`,
     layout.sharing > 1 && `up to ${counted(layout.sharing, 'thread')} to an element`,
     layout.isPartial && 'drawn in part',
   ].filter(Boolean);
-  const cost = verdict(array, request);
+  const cost = costText(array, request);
   const drawing = drawAccesses(
     { array, layout, request, threadsPerBlock: block[0] * block[1] * block[2] },
     `${title}: ${cost}`,
   );
   return {
-    text: `${title} (${facts.join(', ')}): ${cost}`,
-    html: labelled(title, `${caption(facts.join(', '))}${drawing}<div style="font-size:90%">${escapeHtml(cost)}</div>`),
+    text: `${title} (${details.join(', ')}): ${cost}`,
+    html: labelled(title, caption(details.join(', ')), drawing, h('div', { style: 'font-size:90%' }, cost)),
   };
 }
 
-function linesTable({ lines, grid, countedBlocks }: Trace) {
+function linesTable({ lines, grid, countedBlocks }: Trace): Table {
   const manyCells = new Set(lines.flatMap(({ place }) => place?.cell ?? [])).size > 1;
-  const shortened = (text: string) => (text.length > longestLine ? `${text.slice(0, longestLine - 1)}…` : text);
   const blocks = grid[0] * grid[1] * grid[2];
-  return renderTable({
+  return {
     columns: [
       { title: 'line' },
       { title: 'code', align: 'left' },
@@ -55,7 +55,7 @@ function linesTable({ lines, grid, countedBlocks }: Trace) {
     ],
     rows: lines.map(({ place, counts }) => [
       place ? `${manyCells ? `cell ${place.cell}, ` : ''}${place.line}` : '',
-      place ? shortened(place.text.trim()) : 'library code',
+      place ? truncate(place.text.trim(), maxCodeLength) : 'library code',
       counts.globalRequests + counts.sharedRequests ? formatCount(counts.globalRequests + counts.sharedRequests) : '',
       ...[sectorsCell(counts), conflictsCell(counts), divergenceCell(counts)],
     ]),
@@ -64,16 +64,15 @@ function linesTable({ lines, grid, countedBlocks }: Trace) {
         ? `Counted on the CPU device, in ${formatCount(countedBlocks)} of ${counted(blocks, 'block')}.`
         : 'Counted on the CPU device, over the whole grid.',
     ],
-  });
+  };
 }
 
-function key(threads: number): string {
+function threadLegend(threads: number) {
   const ramp = `display:inline-block;width:90px;height:9px;background:linear-gradient(to right,${threadColours.join()})`;
-  return (
-    `<div style="font-size:85%;margin:3px 0">thread 0 <span style="${ramp}"></span> ${threads - 1}` +
-    '<span style="opacity:0.75"> · Outlined in each array is its costliest access by one warp; ' +
-    'under it are the sectors or banks that served it.</span></div>'
-  );
+  const help =
+    ' · Outlined in each array is its costliest access by one warp; under it are the sectors or banks that served it.';
+  const scale = ['thread 0 ', h('span', { style: ramp }), ` ${threads - 1}`];
+  return h('div', { style: 'font-size:85%;margin:3px 0' }, scale, h('span', { style: 'opacity:0.75' }, help));
 }
 
 /** `followed` is the block whose accesses were recorded. */
@@ -84,18 +83,14 @@ export function renderAccess(trace: Trace, followed: Dim3): Bundle {
   const remark = arrays.length
     ? `what block (${index}) touched${truncated ? ' first' : ''}`
     : `block (${index}) touched no memory`;
-  const panels = arrays.slice(0, mostArrays).map((array) => panel(array, trace));
-  const more = arrays.length > mostArrays ? `and ${counted(arrays.length - mostArrays, 'further array')}` : '';
+  const panels = arrays.slice(0, maxArrays).map((array) => panel(array, trace));
+  const more = arrays.length > maxArrays ? `and ${counted(arrays.length - maxArrays, 'further array')}` : '';
   const table = trace.lines.length ? linesTable(trace) : undefined;
-  return {
-    'text/plain': [`${subject}: ${remark}`, ...panels.map(({ text }) => text), more, table?.['text/plain']]
-      .filter(Boolean)
-      .join('\n'),
-    'text/html': [
-      heading({ subject, remark }),
-      panels.length ? key(block[0] * block[1] * block[2]) + row(panels.map(({ html }) => html)) : '',
-      more && caption(more),
-      table?.['text/html'],
-    ].join(''),
-  };
+  const pictures = panels.length
+    ? [threadLegend(block[0] * block[1] * block[2]), row(panels.map(({ html }) => html))]
+    : [];
+  return bundleOf(
+    [`${subject}: ${remark}`, ...panels.map(({ text }) => text), more, table && tableText(table)],
+    [heading({ subject, remark }), pictures, caption(more), table && tableHtml(table)],
+  );
 }

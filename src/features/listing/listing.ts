@@ -20,7 +20,7 @@ export function group(lines: readonly (Placed & Pick<ListingLine, 'change'>)[]):
     const { place } = line.isLabel ? (lines.slice(i, i + 4).find((next) => !next.isLabel) ?? line) : line;
     const last = groups.at(-1);
     const isSameLine = last?.place?.cell === place?.cell && last?.place?.line === place?.line;
-    // An edit moves unchanged lines to another cell, and what was removed from them should still stand with them.
+    // An edit moves unchanged lines to another cell, and what was removed from them should stay in their group.
     if (last && (isSameLine || last.place?.text === place?.text)) {
       last.lines.push(line);
       if (line.change !== 'removed') last.place = place;
@@ -31,16 +31,16 @@ export function group(lines: readonly (Placed & Pick<ListingLine, 'change'>)[]):
   return groups;
 }
 
-/** One new instruction renumbers the registers and labels of all the rest, which is no change worth showing. */
-function essence({ text }: Placed): string {
+/** An instruction without register and label numbers, for diffing: one new instruction renumbers all the rest. */
+function normalized({ text }: Placed): string {
   return text
     .replace(/(%[a-z]+|\bU?[RP]|\bB|\$L__BB|\.L_x_)\d[\d_]*|\.reuse\b/g, '$1')
     .replace(/\b_Z\w+?(_param_\d+)?\b/g, '_Z$1');
 }
 
-/** The new instructions and those that are gone, in one sequence. */
+/** A diff: the instructions of both versions in one sequence, marked where added or removed. */
 export function changes(before: readonly Placed[], after: readonly Placed[]): (Placed & Pick<ListingLine, 'change'>)[] {
-  const parts = diffArrays(before.map(essence), after.map(essence), { maxEditLength: 2000 }) ?? [
+  const parts = diffArrays(before.map(normalized), after.map(normalized), { maxEditLength: 2000 }) ?? [
     { count: before.length, removed: true, added: false },
     { count: after.length, removed: false, added: true },
   ];

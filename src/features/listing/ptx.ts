@@ -24,7 +24,7 @@ export function ptxInstructions(ptx: string, name: string): Instruction[] {
 
 function readBody(body: string, files: ReadonlyMap<string | undefined, string>): Instruction[] {
   const instructions: Instruction[] = [];
-  /** The chain of each place seen so far, which a later `inlined_at` refers to. */
+  /** The inlining chain of each `.loc` seen so far, which a later `inlined_at` refers to. */
   const chains = new Map<string, SourceLine[]>();
   let source: SourceLine[] = [];
   const parts = /^\s*\.loc\s+((\d+) (\d+) \d+)(?:.*inlined_at ((\d+) (\d+) \d+))?.*|^\s*([\w$]+:)|[^\s{}][^;]*;/gm;

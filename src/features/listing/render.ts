@@ -1,8 +1,9 @@
 // Machine code beside the source lines that it came from.
+import { h } from 'hastscript';
 import type { Place } from '../../base/failure.js';
 import type { Bundle } from '../../render/bundle.js';
 import { heading, headingText, monospace, type Heading } from '../../render/figure.js';
-import { caption, escapeHtml, tint } from '../../render/html.js';
+import { bundleOf, caption, tint } from '../../render/html.js';
 import { counted } from '../../render/units.js';
 
 export interface ListingLine {
@@ -19,8 +20,8 @@ export interface ListingGroup {
 const maxLines = 2000;
 const signs = { added: '+', removed: '-', same: ' ' };
 
-// The kinds of instruction that one looks for first, in PTX and in SASS.
-const kinds: [RegExp, string][] = [
+// Colours for PTX and SASS instructions: local memory (spills), other memory accesses, and control flow.
+const highlights: [RegExp, string][] = [
   [/^(\w+\.local|LDL|STL)\b/, '#e5534b'],
   [/^(ld\.(?!param)|st\.(?!param)|atom|red|cp\.|tex|LD[GS]?\b|LDSM|LDGSTS|ST[GS]?\b|ATOM|RED\b|TEX|TLD)/, '#2f8fe8'],
   [/^(bra|call|ret|exit|bar|shfl|vote|BRA|BRX|CALL|RET|EXIT|BAR|BSSY|BSYNC|WARPSYNC|SHFL|VOTE)/, '#a371f7'],
@@ -33,7 +34,7 @@ export function renderListing(head: Heading, all: readonly ListingGroup[]): Bund
     room -= lines.length;
     return kept.length ? [{ place, lines: kept }] : [];
   });
-  const notes = room < 0 ? [`${counted(-room, 'more line')} not shown`] : [];
+  const note = room < 0 ? `${counted(-room, 'more line')} not shown` : '';
   const isDiff = all.some(({ lines }) => lines.some((line) => line.change));
   const margin = (line: ListingLine) => (isDiff ? `${signs[line.change ?? 'same']} ` : '') + (line.isLabel ? '' : '  ');
 
@@ -41,28 +42,24 @@ export function renderListing(head: Heading, all: readonly ListingGroup[]): Bund
     ...(place ? [`// cell ${place.cell}, line ${place.line}: ${place.text.trim()}`] : []),
     ...lines.map((line) => margin(line) + line.text),
   ]);
-  const blocks = groups.map(
-    ({ place, lines }) => sourceHtml(place) + lines.map((line) => lineHtml(line, margin(line))).join(''),
-  );
+  const rows = groups.flatMap(({ place, lines }) => [
+    place && sourceHtml(place),
+    lines.map((line) => lineHtml(line, margin(line))),
+  ]);
   const frame = `max-height:640px;overflow:auto;margin:4px 0;border:1px solid ${tint.rule};border-radius:4px`;
-  return {
-    'text/plain': [headingText(head), ...text, ...notes].join('\n'),
-    'text/html':
-      `${heading(head)}<div style="${frame};white-space:pre;font-size:12px;line-height:1.5;${monospace}">` +
-      `${blocks.join('')}</div>${notes.map(caption).join('')}`,
-  };
+  const code = h('div', { style: `${frame};white-space:pre;font-size:12px;line-height:1.5;${monospace}` }, rows);
+  return bundleOf([headingText(head), ...text, note], heading(head), code, caption(note));
 }
 
-function sourceHtml(place: Place | undefined): string {
-  if (!place) return '';
-  const where = `<span style="opacity:0.6">cell ${place.cell}, line ${place.line}</span>`;
-  return `<div style="padding:1px 8px;background-color:${tint.neutral}">${where}  <b>${escapeHtml(place.text.trim())}</b></div>`;
+function sourceHtml({ cell, line, text }: Place) {
+  const where = h('span', { style: 'opacity:0.6' }, `cell ${cell}, line ${line}`);
+  return h('div', { style: `padding:1px 8px;background-color:${tint.neutral}` }, where, '  ', h('b', text.trim()));
 }
 
-function lineHtml({ text, change }: ListingLine, margin: string): string {
+function lineHtml({ text, change }: ListingLine, margin: string) {
   const [, guard = '', operation = '', operands = ''] = /^(@\S+ )?(\S*)(.*)$/.exec(text) ?? [];
-  const colour = kinds.find(([pattern]) => pattern.test(operation))?.[1];
-  const marked = colour ? `<span style="color:${colour}">${escapeHtml(operation)}</span>` : escapeHtml(operation);
-  const style = change ? ` style="background-color:${change === 'added' ? tint.good : tint.bad}"` : '';
-  return `<div${style}> ${margin}${escapeHtml(guard)}${marked}${escapeHtml(operands)}</div>`;
+  const colour = highlights.find(([pattern]) => pattern.test(operation))?.[1];
+  const marked = colour ? h('span', { style: `color:${colour}` }, operation) : operation;
+  const style = change && `background-color:${change === 'added' ? tint.good : tint.bad}`;
+  return h('div', { style }, ` ${margin}${guard}`, marked, operands);
 }

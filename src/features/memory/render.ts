@@ -7,7 +7,7 @@ import { renderNote } from '../../render/note.js';
 import { renderTable, type TableCell } from '../../render/table.js';
 import { counted, formatBytes, formatCount } from '../../render/units.js';
 
-const mostRows = 40;
+const maxRows = 40;
 const left = (title: string) => ({ title, align: 'left' }) as const;
 
 export function renderDevices(
@@ -40,7 +40,7 @@ export function renderDevices(
   });
 }
 
-/** Allocations of one line that share their fate make one row. */
+/** One row for the allocations that have the same source line, origin and holders. */
 function grouped(holdings: readonly Holding[]) {
   const groups = new Map<string, { first: Holding; count: number; bytes: number }>();
   for (const holding of holdings) {
@@ -57,7 +57,7 @@ export function renderAllocations(holdings: readonly Holding[]): Bundle {
   const total = (some: readonly Holding[]) =>
     `${formatBytes(some.reduce((sum, { allocation }) => sum + allocation.bytes, 0))} in ${counted(some.length, 'allocation')}`;
   const groups = grouped(holdings);
-  const largest = groups.toSorted((a, b) => b.bytes - a.bytes).slice(0, mostRows);
+  const largest = groups.toSorted((a, b) => b.bytes - a.bytes).slice(0, maxRows);
   const rows = groups
     .filter((group) => largest.includes(group))
     .map(({ first: { allocation, holders, isLost }, count, bytes }): TableCell[] => [
@@ -75,7 +75,7 @@ export function renderAllocations(holdings: readonly Holding[]): Bundle {
     columns: [left('variable'), { title: 'size' }, { title: 'count' }, left('memory'), left('made by'), left('where')],
     rows,
     footer: [
-      `${total(holdings)}${groups.length > mostRows ? `; the ${mostRows} largest rows are shown` : ''}.`,
+      `${total(holdings)}${groups.length > maxRows ? `; the ${maxRows} largest rows are shown` : ''}.`,
       ...(lost.length ? [`No variable leads to ${total(lost)}: \`%gpu free\` frees that.`] : []),
     ],
   });

@@ -1,4 +1,5 @@
 import { tidyType } from '../../render/type-name.js';
+import { truncate } from '../../render/units.js';
 import type { Scope } from '../../language/scope/scope.js';
 import { lineOf, type Span, spanText } from '../../language/syntax/cell.js';
 import { type Definition, namespacePrefix } from '../../language/syntax/item.js';
@@ -10,10 +11,7 @@ import type { Magic } from '../../session/magic.js';
 const maxTextLength = 90;
 const columns = (...titles: string[]) => titles.map((title) => ({ title, align: 'left' as const }));
 
-function brief(text: string): string {
-  const line = text.replace(/\\\n/g, '').replace(/\s+/g, ' ').trim();
-  return line.length > maxTextLength ? `${line.slice(0, maxTextLength - 1)}…` : line;
-}
+const brief = (text: string) => truncate(text.replace(/\\\n/g, '').replace(/\s+/g, ' ').trim(), maxTextLength);
 
 function kindOf({ kind, function: parts }: Definition): string {
   return parts?.isKernel ? 'kernel' : kind.replace('-', ' ');

@@ -1,14 +1,15 @@
 // Nsight Compute's view of each kernel: a table, the roofline, and a sentence.
+import { h } from 'hastscript';
 import { kernelName } from '../../language/signatures.js';
 import { stallName, whatBounds } from './bound.js';
 import type { KernelCounters } from './counters.js';
 import type { Bundle } from '../../render/bundle.js';
 import { drawChart } from '../../render/chart.js';
-import { caption, escapeHtml } from '../../render/html.js';
-import { renderTable } from '../../render/table.js';
+import { bundleOf, caption, paragraph } from '../../render/html.js';
+import { tableHtml, tableText, type Table } from '../../render/table.js';
 import { counted, formatCount, formatFigure, formatPercent, formatSeconds } from '../../render/units.js';
 
-const mostKernels = 8;
+const maxKernels = 8;
 
 const intensity = ({ flops, dramBytes }: KernelCounters) => flops / dramBytes;
 const isOnRoofline = (kernel: KernelCounters) =>
@@ -16,20 +17,20 @@ const isOnRoofline = (kernel: KernelCounters) =>
 const roofAt = ({ flopsPeak, dramPeak }: KernelCounters, perByte: number) => Math.min(flopsPeak, perByte * dramPeak);
 
 export function renderCounters(all: readonly KernelCounters[]): Bundle {
-  const longest = new Set(all.toSorted((a, b) => b.seconds - a.seconds).slice(0, mostKernels));
+  const longest = new Set(all.toSorted((a, b) => b.seconds - a.seconds).slice(0, maxKernels));
   const kernels = all
     .filter((kernel) => longest.has(kernel))
     .map((kernel) => {
-      const hasTwin = all.some((other) => other !== kernel && other.name === kernel.name);
+      const isRepeated = all.some((other) => other !== kernel && other.name === kernel.name);
       return {
         ...kernel,
-        name: kernelName(kernel.name) + (hasTwin ? ` <<<${formatCount(kernel.blocks)}, ${kernel.threads}>>>` : ''),
+        name: kernelName(kernel.name) + (isRepeated ? ` <<<${formatCount(kernel.blocks)}, ${kernel.threads}>>>` : ''),
       };
     });
 
   const gauge = (share: number) => ({ text: formatPercent(share), bar: share });
   const hidden = all.length - kernels.length;
-  const table = renderTable({
+  const table: Table = {
     columns: [
       { title: 'kernel', align: 'left' },
       { title: 'time' },
@@ -63,22 +64,14 @@ export function renderCounters(all: readonly KernelCounters[]): Bundle {
     footer: [
       `From Nsight Compute: the first launch of each shape, with cold caches.${hidden ? ` ${counted(hidden, 'shorter one')} left out.` : ''}`,
     ],
-  });
-  const verdicts = kernels.map((kernel) => [kernel.name, whatBounds(kernel)] as const);
-  return {
-    'text/plain': [table['text/plain'], ...verdicts.map((parts) => parts.join(': '))].join('\n'),
-    'text/html':
-      table['text/html'] +
-      verdicts
-        .map(
-          ([name, sentence]) => `<div style="margin:3px 0"><b>${escapeHtml(name)}</b>: ${escapeHtml(sentence)}</div>`,
-        )
-        .join('') +
-      drawRoofline(kernels.filter(isOnRoofline)),
   };
+  const verdicts = kernels.map((kernel) => [kernel.name, whatBounds(kernel)] as const);
+  const sentences = verdicts.map(([name, sentence]) => paragraph(h('b', name), `: ${sentence}`));
+  const lines = [tableText(table), ...verdicts.map((parts) => parts.join(': '))];
+  return bundleOf(lines, tableHtml(table), sentences, drawRoofline(kernels.filter(isOnRoofline)));
 }
 
-function drawRoofline(kernels: readonly KernelCounters[]): string {
+function drawRoofline(kernels: readonly KernelCounters[]) {
   if (kernels.length === 0)
     return caption('No kernel here does FP32 or FP64 arithmetic, so none has a place on the roofline.');
   const ridgeOf = ({ flopsPeak, dramPeak }: KernelCounters) => flopsPeak / dramPeak;

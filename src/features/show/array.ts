@@ -1,4 +1,4 @@
-// An array as the jobs see it: an address, a shape and the fields of one element.
+// A view of an array in the user's process: an address, a shape and the fields of one element.
 import { usageError } from '../../base/failure.js';
 import type { Scalar } from '../../render/scalar.js';
 import { counted, formatBytes, formatCount } from '../../render/units.js';
@@ -76,7 +76,7 @@ function innermost({ type, stride, items: [layout] }: Pick<ArrayValue, 'type' | 
   return { ...element, inner: [layout.count, ...element.inner] };
 }
 
-/** The sizes that an array has by itself: its container's, or its allocation's. */
+/** The shape that is known without sizes from the user: the container's, or the allocation's. */
 function ownShape(value: ArrayValue): number[] | undefined {
   const { available, pitch, rowBytes } = value.memory;
   if (value.count !== undefined) return [value.count];

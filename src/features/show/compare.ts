@@ -1,4 +1,4 @@
-// icuda::compare: gathers what verdict.ts judges.
+// icuda::compare: measures the differences between two arrays, for verdict.ts.
 import { usageError } from '../../base/failure.js';
 import { numberOf, type Scalar } from '../../render/scalar.js';
 import { formatCount } from '../../render/units.js';
@@ -9,13 +9,13 @@ import { findDifferences, read, summarize, type Limits, type Summary, type Work 
 import { findPattern } from './patterns.js';
 import { tilingOf, type Tiling } from './tiling.js';
 import { limitsFor, type Tolerances } from './tolerance.js';
-import { judge, type Comparison, type Verdict } from './verdict.js';
+import { verdictOf, type Comparison, type Verdict } from './verdict.js';
 
 export interface Compared {
   got: ArrayView;
   want: ArrayView;
   tiling: Tiling;
-  /** Of each field. */
+  /** One summary for each field. */
   summaries: { got: Summary[]; want: Summary[] };
   marks: Float64Array;
   comparison: Comparison;
@@ -23,7 +23,7 @@ export interface Compared {
 }
 
 const sampleSize = 101;
-/** Two pictures and a map stay well under 200 kB. */
+/** Pixels in each picture, so that the two arrays and their map of differences stay well under 200 kB. */
 const pixelBudget = 40_000;
 
 export async function* compare(given: Arguments): Work<Compared> {
@@ -68,16 +68,16 @@ export async function* compare(given: Arguments): Work<Compared> {
     mismatches,
     pattern: indices.length > 0 ? yield* findPattern(got, want, [...indices, ...sample], limits) : undefined,
   };
-  return { got, want, tiling, summaries, marks, comparison, verdict: judge(comparison) };
+  return { got, want, tiling, summaries, marks, comparison, verdict: verdictOf(comparison) };
 }
 
-/** Indices spread by the golden ratio, so that they follow no row or period of the array. */
+/** Sample indices, spread by the golden ratio, so that they follow no row or period of the array. */
 function scattered(count: number): number[] {
   if (count <= sampleSize) return upTo(count);
   return upTo(sampleSize, 1).map((i) => Math.floor((((i * (Math.sqrt(5) - 1)) / 2) % 1) * count));
 }
 
-/** Both arrays in one shape. Where none is given, one that knows its own lends it to the other. */
+/** Both arrays with the same shape. Without sizes, an array whose shape is known gives it to the other. */
 function pairOf({ subjects, sizes }: Arguments): [ArrayView, ArrayView] {
   let shape = sizes;
   if (shape.length === 0) {

@@ -1,17 +1,18 @@
 // Lays an array's sample out as tables of values.
+import { h } from 'hastscript';
 import { formatRounded, formatScalar, numberOf } from '../../render/scalar.js';
-import { renderGrid, shade, type GridCell } from '../../render/value-grid.js';
 import { isNumeric, threeSizes } from './array.js';
 import { elementText, upTo, type Sample, type Step } from './elements.js';
+import { renderGrid, shade, type GridCell } from './value-grid.js';
 
 /** The background of one field of one element, or of a whole element if `field` is absent. */
-export type Painter = (index: number, field?: number) => string | undefined;
+type BackgroundOf = (index: number, field?: number) => string | undefined;
 
 const label = (step: Step) => (step === 'gap' ? '…' : String(step));
 const gap: GridCell = { text: '…' };
 
 /** Shades each number by its size among those of its field. */
-function byValue({ array, elements }: Sample): Painter {
+function byValue({ array, elements }: Sample): BackgroundOf {
   const numbers = (index: number, f: number) => {
     const scalar = elements.get(index)?.[f];
     return scalar && numberOf(scalar);
@@ -26,12 +27,12 @@ function byValue({ array, elements }: Sample): Painter {
   };
 }
 
-export function sampleHtml(sample: Sample, paint: Painter = byValue(sample)): string {
+export function sampleHtml(sample: Sample, backgroundOf: BackgroundOf = byValue(sample)) {
   const { shape, fields, isStruct } = sample.array;
   const cell = (index: number): GridCell => ({
     text: elementText(sample, index, formatRounded),
     exact: elementText(sample, index),
-    background: paint(index),
+    background: backgroundOf(index),
   });
   const [last = [], middle = [0], first = [0]] = sample.steps.toReversed();
 
@@ -40,7 +41,7 @@ export function sampleHtml(sample: Sample, paint: Painter = byValue(sample)): st
       (sample.elements.get(index) ?? []).map((scalar, f) => ({
         text: formatRounded(scalar),
         exact: formatScalar(scalar),
-        background: paint(index, f),
+        background: backgroundOf(index, f),
       }));
     const rows = last.map((step) => ({
       label: label(step),
@@ -60,12 +61,12 @@ export function sampleHtml(sample: Sample, paint: Painter = byValue(sample)): st
 
   const [, height, width] = threeSizes(shape);
   const slices = first.map((z) => {
-    if (z === 'gap') return '<div style="align-self:center">…</div>';
+    if (z === 'gap') return h('div', { style: 'align-self:center' }, '…');
     const rows = middle.map((y) => ({
       label: label(y),
       cells: last.map((x) => (x === 'gap' || y === 'gap' ? gap : cell((z * height + y) * width + x))),
     }));
     return renderGrid({ corner: shape.length === 3 ? `[${z}]` : '', columns: last.map(label), rows });
   });
-  return `<div style="display:flex;flex-wrap:wrap;column-gap:20px">${slices.join('')}</div>`;
+  return h('div', { style: 'display:flex;flex-wrap:wrap;column-gap:20px' }, slices);
 }

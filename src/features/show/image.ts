@@ -1,7 +1,7 @@
 // icuda::image: an array as grey or coloured pixels.
 import type { Bundle } from '../../render/bundle.js';
 import { titled } from '../../render/figure.js';
-import { caption } from '../../render/html.js';
+import { bundleOf, caption } from '../../render/html.js';
 import { drawPixels } from '../../render/png.js';
 import { formatRoughly } from '../../render/scalar.js';
 import { counted } from '../../render/units.js';
@@ -33,26 +33,20 @@ export async function* image(given: Arguments): Work<Bundle> {
     range: alpha && c === 3 ? rangeOf([alpha]).range : range,
   }));
 
-  const faults = statistics.reduce((total, channel) => total + channel.nans + channel.infinities, 0);
+  const nonFinite = statistics.reduce((total, channel) => total + channel.nans + channel.infinities, 0);
   const notes = [
     isStretched && `Black is ${formatRoughly(range[0], 4)} and white is ${formatRoughly(range[1], 4)}.`,
     colours.every((colour) => colour.zeros === height * width) && 'The values are all zero.',
     isBlank && 'Alpha is 0 everywhere, and is ignored.',
-    faults > 0 && `Red marks ${counted(faults, 'NaN or infinite value')}.`,
+    nonFinite > 0 && `Red marks ${counted(nonFinite, 'NaN or infinite value')}.`,
     tileNote(tiling, false),
   ].flatMap((note) => note || []);
   const description = `${kinds[array.fields.length]} image, ${width} wide and ${height} high`;
-  const markup = drawPixels(planes, tiling.grid[2], tiling.grid[1], description);
-  return titled(
-    {
-      'text/plain': [description, ...notes].join('\n'),
-      'text/html': markup + (notes.length ? caption(notes.join(' ')) : ''),
-    },
-    given.title,
-  );
+  const pixels = drawPixels(planes, tiling.grid[2], tiling.grid[1], description);
+  return titled(bundleOf([description, ...notes], pixels, caption(notes.join(' '))), given.title);
 }
 
-/** A matrix whose fields are the channels. */
+/** The image's argument as a matrix whose fields are the channels. */
 function pixelsOf({ subjects: [subject], sizes }: Arguments): ArrayView {
   const own = sizes.length === 0 ? numericArray('image', subject, []).shape : sizes;
   const [height, width, channels = 1] = own;
@@ -69,7 +63,7 @@ function pixelsOf({ subjects: [subject], sizes }: Arguments): ArrayView {
   return { ...array, shape: [height, width], stride: array.stride * channels, fields };
 }
 
-/** From black to white: 0 to 1 or 0 to 255 where the values look meant for that, and their own range otherwise. */
+/** The values of black and white: 0 to 1 or 0 to 255 if the data fits either, and otherwise the data's own range. */
 function rangeOf(channels: readonly Statistics[]): { range: [number, number]; isStretched: boolean } {
   const min = Math.min(...channels.map((channel) => channel.min));
   const max = Math.max(...channels.map((channel) => channel.max));

@@ -1,4 +1,4 @@
-// Asks the native side to go through an array. native/display/job.h reads these words in the same order.
+// Jobs that the native side runs on an array: read, summarize and compare. native/job.h reads the words in this order.
 import { z } from 'zod';
 import { usageError } from '../../base/failure.js';
 import type { Scalar } from '../../render/scalar.js';
@@ -12,7 +12,7 @@ export type Work<Result> = AsyncGenerator<Reply, Result, NativeMessage>;
 const number = z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity']).transform(Number)]);
 
 const statisticsSchema = z.object({
-  /** `min`, `max`, `mean`, `deviation` and the bins are of these. */
+  /** The number of finite values. `min`, `max`, `mean`, `deviation` and the bins cover only these. */
   finite: number,
   zeros: number,
   nans: number,
@@ -41,7 +41,7 @@ const differencesSchema = z.object({
   wrongNonFinite: number,
   absolute: largest,
   relative: largest,
-  /** In the last place. */
+  /** Units in the last place (ULP). */
   units: largest,
 });
 
@@ -51,7 +51,7 @@ export type Differences = z.infer<typeof differencesSchema>;
 export interface Limits {
   relative: number;
   absolute: number;
-  /** These two belong to the type in which units in the last place are counted, and are 0 for integers. */
+  /** Machine epsilon and the smallest subnormal of the type in which ULPs are counted. Both are 0 for integers. */
   epsilon: number;
   tiniest: number;
 }
@@ -100,10 +100,10 @@ export async function* read(array: ArrayView, indices: readonly number[]): Work<
 
 export interface Summary {
   statistics: Statistics;
-  /** For each tile. In a picture, a mean is not finite if any of its values is not; in a line, if none is. */
+  /** Each tile's mean. In a picture it is not finite if any value is not; in a line, only if no value is finite. */
   means: Float64Array;
-  /** For a line only: each tile's least and greatest finite value, and whether it has others. */
-  envelope?: { lows: Float64Array; highs: Float64Array; broken: number[] };
+  /** For a line only: each tile's least and greatest finite value, and the tiles that hold NaN or infinity. */
+  envelope?: { lows: Float64Array; highs: Float64Array; nonFinite: number[] };
 }
 
 /** One pass over every element, which gives a summary of each field. */
@@ -118,9 +118,9 @@ export async function* summarize(array: ArrayView, tiling: Tiling, form: 'pictur
     if (form === 'picture') return { statistics, means: sizes.map((size, t) => (numbers[f * count + t] ?? 0) / size) };
     const part = (offset: number) => sizes.map((_, t) => numbers[(f * count + t) * 4 + offset] ?? 0);
     const finite = part(1);
-    const broken = [...finite.keys()].filter((t) => finite[t] !== sizes[t]);
+    const nonFinite = [...finite.keys()].filter((t) => finite[t] !== sizes[t]);
     const means = part(0).map((sum, t) => sum / (finite[t] ?? 0));
-    return { statistics, means, envelope: { lows: part(2), highs: part(3), broken } };
+    return { statistics, means, envelope: { lows: part(2), highs: part(3), nonFinite } };
   });
 }
 

@@ -10,7 +10,7 @@ export type Pattern =
   | { kind: 'scaled'; factor: number };
 
 /** Fewer elements than this fit a pattern by chance. */
-const leastEvidence = 3;
+const minMatches = 3;
 
 /** `indices` begins with elements that are known to be wrong. */
 export async function* findPattern(
@@ -26,7 +26,7 @@ export async function* findPattern(
   };
   const agree = (values: readonly number[], wanted: readonly number[]) =>
     new Set(wanted).size >= 2 &&
-    values.length >= leastEvidence &&
+    values.length >= minMatches &&
     values.every((value, i) => {
       const { absolute = 0, relative = 0 } = limits[i % limits.length] ?? {};
       const target = wanted[i] ?? NaN;

@@ -3,7 +3,7 @@ import { drawChart, type Series } from '../../render/chart.js';
 import { labelled, row } from '../../render/figure.js';
 import { drawHeatMaps, heatMapsHeight, type HeatMap } from '../../render/heat-map.js';
 import { drawHistogram } from '../../render/histogram.js';
-import { caption } from '../../render/html.js';
+import { caption, type Markup } from '../../render/html.js';
 import { formatCount } from '../../render/units.js';
 import { product, type ArrayView } from './array.js';
 import { upTo } from './elements.js';
@@ -18,7 +18,7 @@ const maxSlices = 12;
 export async function* drawArray(
   array: ArrayView,
   range?: [number, number],
-): Work<{ summaries: Summary[]; picture: string }> {
+): Work<{ summaries: Summary[]; picture?: Markup }> {
   const { shape, fields } = array;
   const isLine = shape.filter((size) => size > 1).length <= 1 && array.rowPitch === (shape.at(-1) ?? 0) * array.stride;
   const isAlone = fields.length === 1;
@@ -30,7 +30,7 @@ export async function* drawArray(
   const summaries = yield* summarize(view, tiling, isLine ? 'line' : 'picture');
 
   const isBlank = ({ statistics }: Summary) => statistics.zeros === count || statistics.finite === 0;
-  if (summaries.every(isBlank)) return { summaries, picture: '' };
+  if (summaries.every(isBlank)) return { summaries };
 
   const figures = summaries.slice(0, maxPictures).map((summary, f) => {
     const { name = '', family } = fields[f] ?? {};
@@ -42,20 +42,17 @@ export async function* drawArray(
     const height = isLine || maps.length > 1 ? size.height : heatMapsHeight(maps, style);
     const isInteger = family !== 'float' && family !== 'bfloat';
     const histogram = drawHistogram(summary.statistics, { isInteger, width: isAlone ? 220 : 120, height });
-    return isAlone ? main + histogram : labelled(name, row([main, histogram]));
+    return isAlone ? [main, histogram] : labelled(name, row(main, histogram));
   });
-  const notes = [
-    tileNote(tiling, isLine),
-    fields.length > maxPictures ? `The first ${maxPictures} fields are drawn.` : '',
-  ];
-  return { summaries, picture: row(figures) + notes.filter(Boolean).map(caption).join('') };
+  const omitted = fields.length > maxPictures ? `The first ${maxPictures} fields are drawn.` : '';
+  return { summaries, picture: [row(figures), caption(tileNote(tiling, isLine)), caption(omitted)] };
 }
 
 /** One field of a one-dimensional array, against its index. */
 export function lineOf({ means, envelope }: Summary, { tile, sizes }: Tiling): Series {
   const xs = means.map((_, t) => (t * tile[2] + Math.min((t + 1) * tile[2], sizes[2]) - 1) / 2);
   const band = tile[2] > 1 && envelope ? envelope : undefined;
-  return { xs, ys: means, band, faults: envelope?.broken.map((t) => xs[t] ?? 0) };
+  return { xs, ys: means, band, nonFinite: envelope?.nonFinite.map((t) => xs[t] ?? 0) };
 }
 
 export function slicesOf(values: Float64Array, { sizes, tile, grid }: Tiling): HeatMap[] {

@@ -3,7 +3,7 @@ import { usageError } from '../../base/failure.js';
 import type { Bundle } from '../../render/bundle.js';
 import { drawChart, type Series } from '../../render/chart.js';
 import { titled } from '../../render/figure.js';
-import { caption } from '../../render/html.js';
+import { bundleOf, caption } from '../../render/html.js';
 import { formatRoughly } from '../../render/scalar.js';
 import { counted, formatCount } from '../../render/units.js';
 import { misuse, type Arguments } from './arguments.js';
@@ -48,7 +48,7 @@ export async function* plot(given: Arguments): Work<Bundle> {
     const line = yield* trace(track);
     const label = given.texts[i] ?? (track.name || (ys.length > 1 ? `series ${i + 1}` : undefined));
     const xs = across?.ys ?? line.xs;
-    series.push({ label, xs, ys: line.ys, band: line.band, faults: across ? undefined : line.faults });
+    series.push({ label, xs, ys: line.ys, band: line.band, nonFinite: across ? undefined : line.nonFinite });
     lines.push(rangeText(label ?? (given.axes?.[1] || 'y'), line.statistics));
     if ((logY && line.statistics.min <= 0) || (logX && xs.some((value) => value <= 0))) {
       notes.add('Values of 0 or less have no place on a log scale, and are left out.');
@@ -56,15 +56,9 @@ export async function* plot(given: Arguments): Work<Bundle> {
   }
 
   const chart = { series, width: 600, height: 320, isScatter, logX, logY, yRange: given.range, xIsIndex: !x };
-  const remarks = [...notes].filter(Boolean);
+  const remarks = caption([...notes].filter(Boolean).join(' '));
   const description = `${isScatter ? 'Scatter' : 'Line'} plot of ${counted(ys[0]?.shape[0] ?? 0, 'point')}`;
-  return titled(
-    {
-      'text/plain': [description, ...lines].join('\n'),
-      'text/html': drawChart({ ...chart, axes: given.axes }) + (remarks.length ? caption(remarks.join(' ')) : ''),
-    },
-    given.title,
-  );
+  return titled(bundleOf([description, ...lines], drawChart({ ...chart, axes: given.axes }), remarks), given.title);
 }
 
 function rangeText(name: string, { finite, min, max }: Statistics): string {

@@ -1,9 +1,9 @@
 // icuda::show, and a cell's last expression.
 import type { Bundle } from '../../render/bundle.js';
 import { folded, heading, headingText, titled, type Heading } from '../../render/figure.js';
-import { caption } from '../../render/html.js';
+import { bundleOf, caption, type Markup } from '../../render/html.js';
 import { quote } from '../../render/scalar.js';
-import { renderTable } from '../../render/table.js';
+import { tableHtml, tableText, type Table } from '../../render/table.js';
 import { counted } from '../../render/units.js';
 import type { Arguments } from './arguments.js';
 import { arrayOf, checkedArray, hasExtent, isNumeric, placeOf, product, signatureOf, type ArrayView } from './array.js';
@@ -61,7 +61,7 @@ async function* showArray(array: ArrayView, style: Style): Work<Bundle> {
   const sample = yield* readSample(array);
   const numeric = { ...array, fields: sample.array.fields.filter(isNumeric) };
   let summaries: Summary[] = [];
-  let picture = '';
+  let picture: Markup;
   if (numeric.fields.length > 0 && sample.isWhole) {
     summaries = yield* summarize(numeric, tilingOf(array.shape, [1, 1, 1]), 'picture');
   } else if (numeric.fields.length > 0) {
@@ -77,17 +77,15 @@ async function* showArray(array: ArrayView, style: Style): Work<Bundle> {
   }
   const byField = only || !field ? undefined : fieldTable(numeric, summaries);
   const omitted = array.fields.length - maxFieldsShown;
-  const notes = omitted > 0 ? [`${counted(omitted, 'more field')} not shown`] : [];
+  const note = omitted > 0 ? `${counted(omitted, 'more field')} not shown` : '';
 
-  const values = picture ? picture + folded('values', sampleHtml(sample)) : sampleHtml(sample);
-  const inFull = [headingText(head), listing(sample, 'rows'), ...(byField ? [byField['text/plain']] : [])];
-  return {
-    'text/plain': [...(style.brief && sample.isWhole ? [listing(sample)] : inFull), ...notes].join('\n'),
-    'text/html': heading(head) + values + (byField?.['text/html'] ?? '') + notes.map(caption).join(''),
-  };
+  const values = picture ? [picture, folded('values', sampleHtml(sample))] : [sampleHtml(sample)];
+  const inFull = [headingText(head), listing(sample, 'rows'), byField && tableText(byField)];
+  const lines = style.brief && sample.isWhole ? [listing(sample)] : inFull;
+  return bundleOf([...lines, note], heading(head), ...values, byField && tableHtml(byField), caption(note));
 }
 
-function fieldTable(array: ArrayView, summaries: readonly Summary[]) {
+function fieldTable(array: ArrayView, summaries: readonly Summary[]): Table {
   const rows = summaries.flatMap(({ statistics }, f) => {
     const field = array.fields[f];
     if (!field) return [];
@@ -97,5 +95,5 @@ function fieldTable(array: ArrayView, summaries: readonly Summary[]) {
     return [[field.name, ...statisticNames.map((_, i) => texts[i] ?? ''), remark]];
   });
   const columns = statisticNames.map((title) => ({ title }));
-  return renderTable({ columns: [{ title: 'field', align: 'left' }, ...columns, { title: '', align: 'left' }], rows });
+  return { columns: [{ title: 'field', align: 'left' }, ...columns, { title: '', align: 'left' }], rows };
 }

@@ -1,4 +1,4 @@
-// What is said of an array in words: its statistics, and what in them deserves a look.
+// An array's statistics as text, and flags for NaNs, infinities and all zeros.
 import type { Flag } from '../../render/figure.js';
 import { formatNumber, formatRoughly } from '../../render/scalar.js';
 import { counted, formatBytes, formatCount } from '../../render/units.js';

@@ -11,11 +11,11 @@ export interface Tiling {
   grid: Sizes;
 }
 
-/** The smallest tiles that keep within `most` along each dimension, and within `budget` in all. */
-export function tilingOf(shape: readonly number[], most: Sizes, budget = Infinity): Tiling {
+/** The smallest tiles that keep within `maxGrid` along each dimension, and within `budget` in all. */
+export function tilingOf(shape: readonly number[], maxGrid: Sizes, budget = Infinity): Tiling {
   const sizes = threeSizes(shape);
   const each = (pick: (i: 0 | 1 | 2) => number): Sizes => [pick(0), pick(1), pick(2)];
-  const tile = each((i) => Math.ceil(sizes[i] / most[i]));
+  const tile = each((i) => Math.ceil(sizes[i] / maxGrid[i]));
   for (;;) {
     const grid = each((i) => Math.ceil(sizes[i] / tile[i]));
     if (product(grid) <= Math.max(budget, grid[0])) return { sizes, tile, grid };

@@ -1,4 +1,4 @@
-// How far apart two numbers may be, and still be the same result.
+// The tolerances of icuda::compare: how far two numbers may differ and still count as equal.
 import type { Field } from './array.js';
 import type { Limits, Statistics } from './jobs.js';
 
@@ -17,7 +17,7 @@ const precisions = [
   { family: 'float', bytes: 16, epsilon: 2 ** -63, tiniest: 2 ** -1074, rounding: 1e-15 },
 ];
 
-/** For a pair of fields, by the coarser of their types. `sample` holds some of the wanted values. */
+/** The limits for a pair of fields, from the coarser of their types. `sample` holds some of the wanted values. */
 export function limitsFor(
   pair: readonly Pick<Field, 'family' | 'bytes'>[],
   want: Pick<Statistics, 'min' | 'max' | 'finite'>,
@@ -34,8 +34,8 @@ export function limitsFor(
 }
 
 /**
- * A result near zero carries the rounding of the larger terms that cancelled in it. The median stands for those
- * terms, since one huge value must not excuse the rest. Results of one sign show little cancellation, and get less.
+ * The magnitude that scales the absolute tolerance. A result near zero carries the rounding error of the larger terms
+ * that cancelled in it. The median estimates those terms, and is capped at 1 if all results have one sign.
  */
 function typicalSize({ min, max, finite }: Pick<Statistics, 'min' | 'max' | 'finite'>, sample: readonly number[]) {
   const sizes = sample.map(Math.abs).filter((size) => size > 0 && size < Infinity);

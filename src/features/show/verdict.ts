@@ -1,7 +1,7 @@
-// What the differences between two arrays mean.
+// Turns the differences between two arrays into a verdict: identical, close or wrong, with the likely cause.
 import { Failure } from '../../base/failure.js';
 import { formatRoughly, formatScalar, type Scalar } from '../../render/scalar.js';
-import { renderTable } from '../../render/table.js';
+import { tableText } from '../../render/table.js';
 import { counted, formatCount } from '../../render/units.js';
 import { indexText, product } from './array.js';
 import type { Differences, Limits, Statistics } from './jobs.js';
@@ -34,7 +34,7 @@ export interface Verdict {
 const sum = (fields: readonly Statistics[], key: 'zeros' | 'nans') =>
   fields.reduce((total, field) => total + field[key], 0);
 
-export function judge(comparison: Comparison): Verdict {
+export function verdictOf(comparison: Comparison): Verdict {
   const { differing, wrong } = comparison.differences;
   const total = product(comparison.shape) * comparison.fields.length;
   const errors = largestErrors(comparison);
@@ -57,11 +57,11 @@ export function judge(comparison: Comparison): Verdict {
       : { kind: 'rounding', sentence: `${differ}, by float rounding only`, errors };
   }
 
-  const clue = clueOf(comparison, total);
-  const sentence = `${share(wrong.count)} ${wrong.count === 1 ? 'is' : 'are'} wrong: ${clue.what}`;
+  const diagnosis = diagnosisOf(comparison, total);
+  const sentence = `${share(wrong.count)} ${wrong.count === 1 ? 'is' : 'are'} wrong: ${diagnosis.what}`;
   const details = [
     ...mismatchLines(comparison),
-    ...(clue.advice ? ['', clue.advice] : []),
+    ...(diagnosis.advice ? ['', diagnosis.advice] : []),
     ...toleranceHint(comparison),
   ];
   return { kind: 'wrong', sentence, errors, failure: new Failure('Mismatch', sentence, { details }) };
@@ -82,7 +82,7 @@ function largestErrors(comparison: Comparison): [string, string][] {
 function mismatchLines(comparison: Comparison): string[] {
   const { mismatches, differences } = comparison;
   const more = differences.wrong.count - mismatches.length;
-  const table = renderTable({
+  const table = tableText({
     columns: [{ title: 'index', align: 'left' }, { title: 'got' }, { title: 'want' }],
     rows: mismatches.map(({ position, got, want }) => [
       placeText(comparison, position),
@@ -92,11 +92,11 @@ function mismatchLines(comparison: Comparison): string[] {
     footer:
       more > 0 ? [`and ${formatCount(more)} more, the last at ${placeText(comparison, differences.wrong.last)}`] : [],
   });
-  return table['text/plain'].split('\n');
+  return table.split('\n');
 }
 
-/** The most telling thing that can be said of the wrong values. */
-function clueOf(comparison: Comparison, total: number): { what: string; advice?: string } {
+/** The most specific description of the wrong values, with advice if it suggests a cause. */
+function diagnosisOf(comparison: Comparison, total: number): { what: string; advice?: string } {
   const { differences, pattern, mismatches } = comparison;
   const { wrong, wrongZeros, wrongNonFinite } = differences;
   const [first = 0] = wrong.first;
@@ -110,7 +110,7 @@ function clueOf(comparison: Comparison, total: number): { what: string; advice?:
   if (sum(comparison.want, 'zeros') === total && wrong.count > total / 2 && total > 2) {
     return { what: 'the reference is all zero', advice: 'Check that it was computed, and that it comes second.' };
   }
-  if (pattern) return patternClue(pattern);
+  if (pattern) return describePattern(pattern);
 
   const rest = total - first;
   const tailIsBlank = wrongZeros === wrong.count && sum(comparison.got, 'zeros') >= rest;
@@ -139,7 +139,7 @@ function clueOf(comparison: Comparison, total: number): { what: string; advice?:
   return { what: placeText(comparison, first) + values };
 }
 
-function patternClue(pattern: Pattern): { what: string; advice: string } {
+function describePattern(pattern: Pattern): { what: string; advice: string } {
   switch (pattern.kind) {
     case 'transposed':
       return {
@@ -159,7 +159,7 @@ function patternClue(pattern: Pattern): { what: string; advice: string } {
   }
 }
 
-/** Errors just past the limit may be an honest loss of accuracy, which only the user can judge. */
+/** Suggests a tolerance when the errors are just past the limit, since that may be an expected loss of accuracy. */
 function toleranceHint({ limits, differences, hasOwnTolerance }: Comparison): string[] {
   const allowed = Math.max(...limits.map((limit) => limit.relative));
   const { error } = differences.relative;

@@ -147,6 +147,7 @@ describe('reports', () => {
     for (const part of ['<h1>T</h1>', 'base64,BBBB', 'base64,AAAA', '<table></table>', '>red</span>', 'hljs-type']) {
       expect(page).toContain(part);
     }
+    expect(page).toContain('<section class="markdown"><h1>T</h1>');
     expect(page).not.toMatch(/<b>|10%|plain/);
   });
 

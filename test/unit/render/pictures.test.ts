@@ -6,10 +6,11 @@ import { drawChart } from '../../../src/render/chart.js';
 import { heading, labelled, legend } from '../../../src/render/figure.js';
 import { drawHeatMaps } from '../../../src/render/heat-map.js';
 import { barsOf } from '../../../src/render/histogram.js';
+import { serialize } from '../../../src/render/html.js';
 import { renderListing } from '../../../src/features/listing/render.js';
 import { drawPixels } from '../../../src/render/png.js';
 import { renderTable } from '../../../src/render/table.js';
-import { renderGrid } from '../../../src/render/value-grid.js';
+import { renderGrid } from '../../../src/features/show/value-grid.js';
 
 const svgOf = (markup: string) => decodeURIComponent(/src="data:image\/svg[^,]*,([^"]*)"/.exec(markup)?.[1] ?? '');
 const pngOf = (markup: string) => decode(Buffer.from(/png;base64,([\w+/=]+)/.exec(markup)?.[1] ?? '', 'base64'));
@@ -38,7 +39,7 @@ it('draws a chart of any doubles with finite coordinates', () => {
   fc.assert(
     fc.property(points, fc.boolean(), fc.boolean(), (pairs, isLog, isScatter) => {
       const series = [{ xs: numbers(...pairs.map(([x]) => x)), ys: numbers(...pairs.map(([, y]) => y)) }];
-      const svg = svgOf(drawChart({ series, width: 600, height: 300, logX: isLog, logY: isLog, isScatter }));
+      const svg = svgOf(serialize(drawChart({ series, width: 600, height: 300, logX: isLog, logY: isLog, isScatter })));
       expect(svg).toMatch(/^<svg/);
       expect(svg).not.toMatch(/NaN|Infinity|undefined/);
     }),
@@ -48,13 +49,15 @@ it('draws a chart of any doubles with finite coordinates', () => {
 
 it('maps the least value to the first colour, the greatest to the last, and NaN to red', () => {
   const map = { values: numbers(-2, 0, 2, NaN), down: 2, across: 2, rows: 2, columns: 2 };
-  const { data, palette } = pngOf(svgOf(drawHeatMaps([map], { side: 200 })));
+  const { data, palette } = pngOf(svgOf(serialize(drawHeatMaps([map], { side: 200 }))));
   expect([...data]).toEqual([0, 127, 254, 255]);
   expect(palette?.[255]?.slice(0, 3)).toEqual([255, 45, 85]);
 });
 
 it('enlarges a small image without blurring it', () => {
-  const { width, height, data } = pngOf(drawPixels([{ values: numbers(0, 1), range: [0, 1] }], 2, 1, 'grey'));
+  const { width, height, data } = pngOf(
+    serialize(drawPixels([{ values: numbers(0, 1), range: [0, 1] }], 2, 1, 'grey')),
+  );
   expect([width, height, data[159], data[160]]).toEqual([320, 160, 0, 255]);
 });
 
@@ -73,15 +76,18 @@ it("keeps the user's text as text", () => {
     height: 200,
     axes: [text, text],
   });
-  const outputs = [
+  const trees = [
     heading({ title: text, subject: text, remark: text, flags: [{ text, tone: 'bad' }], figures: [[text, text]] }),
     labelled(text, ''),
     legend([{ label: text, colour: '#000000' }]),
-    renderTable({ columns: [{ title: text, help: text }], rows: [[text]], footer: [text] })['text/html'],
     renderGrid({ corner: text, columns: [text], rows: [{ label: text, cells: [{ text, exact: `${text}!` }] }] }),
-    renderListing({ subject: text }, [{ place, lines: [{ text, isLabel: false }] }])['text/html'],
     chart,
-    svgOf(chart),
+  ];
+  const outputs = [
+    ...trees.map((tree) => serialize(tree)),
+    renderTable({ columns: [{ title: text, help: text }], rows: [[text]], footer: [text] })['text/html'],
+    renderListing({ subject: text }, [{ place, lines: [{ text, isLabel: false }] }])['text/html'],
+    svgOf(serialize(chart)),
   ];
   for (const markup of outputs) {
     expect(markup).toContain('onerror');

@@ -1,31 +1,31 @@
 // A sweep's times as a plot over its one parameter, or as a heat map over the two that matter most.
 import { interpolateViridis } from 'd3-scale-chromatic';
+import { s } from 'hastscript';
 import type { Result, SweepRecord } from '../record.js';
 import { isNumber, type Parameter } from '../space.js';
 import { timeBy } from '../timing.js';
 import { drawChart } from '../../../render/chart.js';
-import { caption } from '../../../render/html.js';
-import { alarm, characterWidth, element, ink, picture, rectangle, text } from '../../../render/svg.js';
-import { formatFigure } from '../../../render/units.js';
+import { caption, type Markup } from '../../../render/html.js';
+import { alarm, characterWidth, ink, picture, rectangle, text } from '../../../render/svg.js';
+import { formatFigure, timeUnitOf } from '../../../render/units.js';
 
-/** Infinity for a failure. */
+/** A variant's median time, which is Infinity if it failed. */
 type Timed = Pick<Result, 'variant'> & { seconds: number };
 
 /** More values than this cannot be told apart in a map. */
-const mostInMap = 64;
+const maxMapValues = 64;
 
-export function drawSweep({ parameters, results, clock }: SweepRecord): string {
+export function drawSweep({ parameters, results, clock }: SweepRecord): Markup {
   const timed = results.map((result) => ({
     ...result,
     seconds: result.status === 'ok' ? timeBy(result, clock).median : Infinity,
   }));
   const times = timed.map(({ seconds }) => seconds).filter(Number.isFinite);
-  if (times.length < 2) return '';
+  if (times.length < 2) return undefined;
   const fastest = times.reduce((a, b) => Math.min(a, b));
-  const unit =
-    fastest >= 1 ? { scale: 1, name: 's' } : fastest >= 1e-3 ? { scale: 1e3, name: 'ms' } : { scale: 1e6, name: 'µs' };
+  const [scale, unit] = timeUnitOf(fastest);
 
-  // A parameter matters by how far the best time moves with it.
+  // A parameter's weight is the best time at its worst value: the higher, the more the parameter matters.
   const weight = (parameter: Parameter) =>
     Math.max(0, ...[...bestBy(timed, [parameter]).values()].filter(Number.isFinite));
   const tried = parameters.map(({ name, values }) => {
@@ -37,17 +37,17 @@ export function drawSweep({ parameters, results, clock }: SweepRecord): string {
     .map((parameter) => ({ parameter, weight: weight(parameter) }))
     .sort((a, b) => b.weight - a.weight)
     .map(({ parameter }) => parameter);
-  if (!first) return '';
+  if (!first) return undefined;
   const isPlottable = first.values.every((value) => isNumber(value) && Number.isFinite(Number(value)));
-  const pair = second && second.values.length <= mostInMap ? [first, second] : [first];
-  const isMap = first.values.length <= mostInMap && (pair.length === 2 || !isPlottable);
-  if (!isMap && !isPlottable) return '';
+  const pair = second && second.values.length <= maxMapValues ? [first, second] : [first];
+  const isMap = first.values.length <= maxMapValues && (pair.length === 2 || !isPlottable);
+  if (!isMap && !isPlottable) return undefined;
 
   const drawn = isMap ? pair.sort((a, b) => b.values.length - a.values.length) : [first];
   const best = bestBy(timed, drawn);
-  const markup = isMap ? drawMap(best, drawn, fastest, unit.scale) : drawLine(best, first, unit);
+  const image = isMap ? drawMap(best, drawn, fastest, scale) : drawLine(best, first, scale, unit);
   const over = varied.length > drawn.length ? ', the best over the other parameters' : '';
-  return markup + caption(`Median time in ${unit.name}${over}.`);
+  return [image, caption(`Median time in ${unit}${over}.`)];
 }
 
 const keyOf = (values: readonly (string | undefined)[]) => JSON.stringify(values);
@@ -61,18 +61,14 @@ function bestBy(timed: readonly Timed[], parameters: readonly Parameter[]): Map<
   return best;
 }
 
-function drawLine(
-  best: ReadonlyMap<string, number>,
-  { name, values }: Parameter,
-  unit: { scale: number; name: string },
-): string {
+function drawLine(best: ReadonlyMap<string, number>, { name, values }: Parameter, scale: number, unit: string) {
   const tried = values.toSorted((a, b) => Number(a) - Number(b));
   const xs = Float64Array.from(tried, Number);
-  const ys = Float64Array.from(tried, (value) => (best.get(keyOf([value])) ?? NaN) * unit.scale);
-  const faults = [...xs].filter((_, i) => ys[i] === Infinity);
+  const ys = Float64Array.from(tried, (value) => (best.get(keyOf([value])) ?? NaN) * scale);
+  const nonFinite = [...xs].filter((_, i) => ys[i] === Infinity);
   const [low = 0, high = 0, middle = 0] = [xs[0], xs.at(-1), xs[xs.length >> 1]];
   const logX = low > 0 && high / low >= 8 && middle < (low + high) / 3;
-  return drawChart({ series: [{ xs, ys, faults }], width: 480, height: 220, logX, axes: [name, unit.name] });
+  return drawChart({ series: [{ xs, ys, nonFinite }], width: 480, height: 220, logX, axes: [name, unit] });
 }
 
 function drawMap(
@@ -80,7 +76,7 @@ function drawMap(
   [across, down]: readonly Parameter[],
   fastest: number,
   scale: number,
-): string {
+) {
   const [columns, rows] = [across?.values ?? [], down?.values ?? ['']];
   const widest = (labels: readonly string[]) => Math.max(...labels.map((label) => label.length)) * characterWidth;
   const [width, height] = [
@@ -98,20 +94,18 @@ function drawMap(
       if (seconds === undefined) return rectangle(box, { fill: ink, opacity: 0.1 });
       const label = (words: string, fill: string) =>
         width >= 36 && height >= 13
-          ? element('g', { fill }, text(box.left + width / 2, box.top + height / 2 + 3.5, words))
+          ? s('g', { fill }, text(box.left + width / 2, box.top + height / 2 + 3.5, words))
           : '';
-      if (seconds === Infinity) return rectangle(box, { fill: alarm, opacity: 0.2 }) + label('×', alarm);
-      // A map of differences that are only noise should look even, so the scale spans a fifth at least.
+      if (seconds === Infinity) return [rectangle(box, { fill: alarm, opacity: 0.2 }), label('×', alarm)];
+      // A map of differences that are only noise should look even, so the scale spans at least 20%.
       const speed = 1 - Math.log(seconds / fastest) / Math.log(Math.max(1.2, slowest / fastest));
-      return (
-        rectangle(box, { fill: interpolateViridis(speed) }) +
-        label(formatFigure(seconds * scale), speed > 0.6 ? '#000' : '#fff')
-      );
+      const figure = label(formatFigure(seconds * scale), speed > 0.6 ? '#000' : '#fff');
+      return [rectangle(box, { fill: interpolateViridis(speed) }), figure];
     }),
   );
   const bottom = top + rows.length * height;
   const [everyColumn, everyRow] = [Math.ceil((widest(columns) + 4) / width), Math.ceil(13 / height)];
-  return picture(left + columns.length * width + 4, bottom + 32, 'heat map of the sweep', [
+  return picture({ width: left + columns.length * width + 4, height: bottom + 32 }, 'heat map of the sweep', [
     ...cells,
     ...columns.map((column, i) => (i % everyColumn ? '' : text(left + (i + 0.5) * width, bottom + 12, column))),
     ...rows.map((row, j) => (j % everyRow ? '' : text(left - 6, top + (j + 0.5) * height + 3.5, row, 'end'))),

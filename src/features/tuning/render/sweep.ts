@@ -1,4 +1,5 @@
 // What %%tune shows: its progress, the ranked table, and the winner.
+import { h } from 'hastscript';
 import { ranking, type Failed, type Ranked, type SweepRecord } from '../record.js';
 import type { SweepProgress } from '../run/sweep.js';
 import { variantText } from '../space.js';
@@ -6,14 +7,22 @@ import { timeBy, type Amounts } from '../timing.js';
 import type { Bundle } from '../../../render/bundle.js';
 import { coalescingCell, conflictsCell, countColumns, divergenceCell } from '../../../device/cpu/count-columns.js';
 import { folded } from '../../../render/figure.js';
-import { caption, escapeHtml, tint } from '../../../render/html.js';
+import { bundleOf, caption, paragraph, tint } from '../../../render/html.js';
 import { renderNote } from '../../../render/note.js';
 import { drawSweep } from './sweep-picture.js';
-import { renderTable, type Column, type TableCell } from '../../../render/table.js';
-import { emulationRemark, formatSpread, formatTime, rateCells, rateColumns, rateSentences } from './timing-figures.js';
+import { tableHtml, tableText, type Column, type Table, type TableCell } from '../../../render/table.js';
+import {
+  emulationRemark,
+  formatSpread,
+  formatTime,
+  formatWithSpread,
+  rateCells,
+  rateColumns,
+  rateSentences,
+} from './timing-figures.js';
 import { counted, formatBytes, formatCount, formatFigure, formatSeconds } from '../../../render/units.js';
 
-export interface SweepView extends SweepProgress {
+interface SweepView extends SweepProgress {
   record: SweepRecord;
   peaks: Amounts;
   /** How many variants --where allows. */
@@ -22,14 +31,14 @@ export interface SweepView extends SweepProgress {
   remarks: readonly string[];
 }
 
-/** Rows in plain sight, and rows in all. The saved file has the rest. */
-const shown = { ranked: 16, failed: 16, all: 200 };
+/** Row limits: of the main table, and of the collapsed one under it. The saved file has the rest. */
+const shown = { ranked: 16, failed: 16, folded: 200 };
 
 export function renderSweep(view: SweepView): Bundle {
   const { record, phase, remarks } = view;
   const ranked = ranking(record.results, record.clock);
   const failed = record.results.filter((result) => result.status !== 'ok');
-  // One of each kind comes first, so that none is folded out of sight.
+  // One failure of each kind comes first, so that every kind is in the main table.
   const kinds = failed.filter((one, i) => i === failed.findIndex(({ status }) => status === one.status));
   const someFailed = new Set([...new Set([...kinds, ...failed])].slice(0, shown.failed));
   const main = [...ranked.slice(0, shown.ranked), ...failed.filter((result) => someFailed.has(result))];
@@ -39,19 +48,16 @@ export function renderSweep(view: SweepView): Bundle {
   const hasEnded = phase === 'finished' || phase === 'stopped';
   const more = rest.length > 0 ? `${formatCount(rest.length)} more` : '';
   const others =
-    more && (hasEnded ? folded(more, tableOf(view, rest.slice(0, shown.all), ranked[0])['text/html']) : caption(more));
+    more && (hasEnded ? folded(more, tableHtml(tableOf(view, rest.slice(0, shown.folded), ranked[0]))) : caption(more));
   const footer = [...(record.gpu ? [] : [emulationRemark]), ...(hasEnded ? remarks : [])];
   const status = statusLine(view, failed);
-  return {
-    'text/plain': [status, table?.['text/plain'], more && `and ${more}`, ...footer].filter(Boolean).join('\n'),
-    'text/html':
-      `<div style="margin:3px 0">${escapeHtml(status)}</div>` +
-      (phase === 'finished' ? '' : progressBar(view.share)) +
-      (table?.['text/html'] ?? '') +
-      others +
-      drawSweep(record) +
-      footer.map(caption).join(''),
-  };
+  const progress = phase === 'finished' ? undefined : progressBar(view.share);
+  return bundleOf(
+    [status, table && tableText(table), more && `and ${more}`, ...footer],
+    [paragraph(status), progress, table && tableHtml(table), others],
+    drawSweep(record),
+    footer.map(caption),
+  );
 }
 
 function statusLine({ record, phase, allowed, builds, seconds, share }: SweepView, failed: readonly Failed[]): string {
@@ -71,13 +77,13 @@ function statusLine({ record, phase, allowed, builds, seconds, share }: SweepVie
   return `${count} in ${formatSeconds(seconds)} ${where}, from ${counted(builds, 'build')}${losses.length ? ` (${losses.join(', ')})` : ''}. ${state}`.trim();
 }
 
-function progressBar(share: number): string {
+function progressBar(share: number) {
   const stop = `${Math.round(share * 100)}%`;
   const fill = `linear-gradient(to right,#2f8fe8 ${stop},${tint.rule} ${stop})`;
-  return `<div title="${stop}" style="max-width:480px;height:6px;border-radius:3px;background:${fill}"></div>`;
+  return h('div', { title: stop, style: `max-width:480px;height:6px;border-radius:3px;background:${fill}` });
 }
 
-function tableOf({ record, peaks }: SweepView, results: readonly (Ranked | Failed)[], best: Ranked | undefined) {
+function tableOf({ record, peaks }: SweepView, results: readonly (Ranked | Failed)[], best?: Ranked): Table {
   const { parameters, clock, gpu } = record;
   const figures: Column[] = [
     { title: 'device time', help: 'The median time for which the GPU was busy' },
@@ -97,56 +103,43 @@ function tableOf({ record, peaks }: SweepView, results: readonly (Ranked | Faile
       ...[formatTime(result.device), formatTime(result.wall), formatSpread(time)],
       { text: `${formatFigure(ratio)}×`, bar: 1 / ratio },
       ...rateCells(result, result.device ? peaks : {}, time.median),
-      ...(counts
-        ? [
-            formatBytes(counts.bytesRead + counts.bytesWritten),
-            coalescingCell(counts),
-            conflictsCell(counts),
-            divergenceCell(counts),
-          ]
-        : ['', '', '', '']),
+      counts ? formatBytes(counts.bytesRead + counts.bytesWritten) : '',
+      ...[coalescingCell, conflictsCell, divergenceCell].map((cellOf) => (counts ? cellOf(counts) : '')),
       [result.isTied && 'tie', result.throttled && 'throttled'].filter(Boolean).join(', '),
     ];
   }
 
-  return renderTable({
-    columns: [
-      { title: 'rank' },
-      ...parameters.map(({ name }) => ({ title: name })),
-      ...figures,
-      { title: '', align: 'left', wraps: true },
-    ],
-    rows: results.map((result) => {
-      const values = parameters.map(({ name }) => result.variant[name] ?? '');
-      if (result.status === 'ok')
-        return [
-          { text: String(result.rank), tint: result.rank === 1 ? 'good' : undefined },
-          ...values,
-          ...cellsOf(result),
-        ];
+  function rowOf(result: Ranked | Failed): TableCell[] {
+    const values = parameters.map(({ name }) => result.variant[name] ?? '');
+    if (result.status === 'ok') {
       return [
-        { text: '–', tint: 'bad' },
+        { text: String(result.rank), tint: result.rank === 1 ? 'good' : undefined },
         ...values,
-        ...figures.map(() => ''),
-        `${result.status}: ${result.reason.slice(0, 300)}`,
+        ...cellsOf(result),
       ];
-    }),
-  });
+    }
+    const reason = `${result.status}: ${result.reason.slice(0, 300)}`;
+    return [{ text: '–', tint: 'bad' }, ...values, ...figures.map(() => ''), reason];
+  }
+
+  const names = parameters.map(({ name }) => ({ title: name }));
+  const notes: Column = { title: '', align: 'left', wraps: true };
+  return { columns: [{ title: 'rank' }, ...names, ...figures, notes], rows: results.map(rowOf) };
 }
 
 export function renderWinner(record: SweepRecord, winner: Ranked, peaks: Amounts, lines: readonly string[]): Bundle {
   const time = timeBy(winner, record.clock);
   const ties = ranking(record.results, record.clock).filter(({ rank }, i) => i > 0 && rank === 1);
-  const rivals =
+  const tied =
     ties.length > 2 ? `${ties.length} others` : ties.map(({ variant }) => variantText(variant)).join(' and ');
   const figures = [
-    `median ${formatTime(time)} ${formatSpread(time)}`.trim(),
+    `median ${formatWithSpread(time)}`,
     ...rateSentences(winner, winner.device ? peaks : {}, time.median),
   ];
   const sentences = [
     `${record.gpu ? 'Winner' : 'Winner in emulation only'}, measured again: ${figures.join('; ')}.`,
     winner.firstMedian && `At first it took ${formatSeconds(winner.firstMedian)}.`,
-    rivals && `It ties with ${rivals}: the difference is within the noise.`,
+    tied && `It ties with ${tied}: the difference is within the noise.`,
   ];
   return renderNote(sentences.filter(Boolean).join(' '), 'good', lines);
 }

@@ -1,14 +1,23 @@
 // What %%timeit shows: one measurement, and the table of labelled ones.
+import { h } from 'hastscript';
 import type { Measurement } from '../run/meter.js';
 import { areTied, quantile } from '../statistics.js';
 import { timeBy, type Amounts, type Clock, type Timing } from '../timing.js';
 import type { Bundle } from '../../../render/bundle.js';
 import { heading, row, type Heading } from '../../../render/figure.js';
 import { drawHistogram } from '../../../render/histogram.js';
-import { caption } from '../../../render/html.js';
+import { bundleOf, caption } from '../../../render/html.js';
 import { renderTable } from '../../../render/table.js';
-import { emulationRemark, formatSpread, formatTime, rateCells, rateColumns, rateSentences } from './timing-figures.js';
-import { counted, formatFigure, formatSeconds } from '../../../render/units.js';
+import {
+  emulationRemark,
+  formatSpread,
+  formatTime,
+  formatWithSpread,
+  rateCells,
+  rateColumns,
+  rateSentences,
+} from './timing-figures.js';
+import { counted, formatFigure, formatSeconds, timeUnitOf } from '../../../render/units.js';
 
 export interface Conditions {
   label?: string;
@@ -19,7 +28,7 @@ export interface Conditions {
   gpu?: string;
 }
 
-/** Without a GPU's, and with no launch either, a time is the host's own and means what it says. */
+/** Whether the time includes work on the CPU device. Code that launched nothing is timed as plain host code. */
 export const isEmulated = ({ activity }: Measurement) => activity !== undefined;
 
 export function renderTimeit(measured: Measurement, conditions: Conditions): Bundle {
@@ -29,11 +38,11 @@ export function renderTimeit(measured: Measurement, conditions: Conditions): Bun
   const name = isEmulated(measured) ? 'emulated time' : `${clock} time`;
   const other = device && (clock === 'device' ? (['wall time', wall] as const) : (['device time', device] as const));
 
-  const lead = `median ${formatTime(time)} ${formatSpread(time)}`.trim();
+  const lead = `median ${formatWithSpread(time)}`;
   const rates = rateSentences(amounts, device ? peaks : {}, time.median);
   const figures: Heading['figures'] = [
     ['from', `${formatSeconds(time.min)} to ${formatSeconds(time.max)}`],
-    ...(other ? [[other[0], `${formatTime(other[1])} ${formatSpread(other[1])}`.trim()] as const] : []),
+    ...(other ? [[other[0], formatWithSpread(other[1])] as const] : []),
     ...(verdict ? [['result', verdict.sentence] as const] : []),
   ];
   const remarks = [sampling(measured, conditions), ...warnings(measured, conditions), ...measured.remarks];
@@ -45,14 +54,9 @@ export function renderTimeit(measured: Measurement, conditions: Conditions): Bun
     figures,
   });
   const label = conditions.label ? `${conditions.label}: ` : '';
-  return {
-    'text/plain': [
-      [`${label}${lead} ${name}`, ...rates].join('; '),
-      figures.map((figure) => figure.join(' ')).join('; '),
-      ...remarks,
-    ].join('\n'),
-    'text/html': head + histogramOf(measured.samples.map((sample) => sample[clock])) + remarks.map(caption).join(''),
-  };
+  const lines = [[`${label}${lead} ${name}`, ...rates], figures.map((figure) => figure.join(' '))];
+  const histogram = histogramOf(measured.samples.map((sample) => sample[clock]));
+  return bundleOf([...lines.map((parts) => parts.join('; ')), ...remarks], head, histogram, remarks.map(caption));
 }
 
 function sampling({ wall, device, stop }: Measurement, { cache, gpu }: Conditions): string {
@@ -83,23 +87,23 @@ function warnings(measured: Measurement, { clock, cache }: Conditions): string[]
   ].filter((line) => typeof line === 'string');
 }
 
-/** The slowest few are gathered in the last bar, or they would squeeze the others into one. */
-function histogramOf(samples: readonly number[]): string {
+/** A histogram of the times. Slow outliers go in the last bar, or they would squeeze the others into one. */
+function histogramOf(samples: readonly number[]) {
   const sorted = samples.toSorted((a, b) => a - b);
   const [median = 0, lower = 0, upper = 0] = [0.5, 0.05, 0.9].map((share) => quantile(sorted, share));
-  const [scale, unit] = median >= 1 ? [1, 's'] : median >= 1e-3 ? [1e3, 'ms'] : [1e6, 'µs'];
+  const [scale, unit] = timeUnitOf(median);
   const [min, max] = [
     quantile(sorted, 0) * scale,
     Math.min(quantile(sorted, 1), upper + 2 * (upper - lower) + median / 100) * scale,
   ];
-  if (!(min < max)) return '';
+  if (!(min < max)) return undefined;
   const binWidth = 2 ** Math.ceil(Math.log2((max - min) / 40));
   const binStart = Math.floor(min / binWidth) * binWidth;
   const binOf = (value: number) => Math.floor((Math.min(value, max) - binStart) / binWidth);
   const bins = Array.from({ length: binOf(max) + 1 }, () => 0);
   for (const sample of sorted) bins[binOf(sample * scale)] = (bins[binOf(sample * scale)] ?? 0) + 1;
   const picture = drawHistogram({ binStart, binWidth, bins, min, max }, { isInteger: false, width: 420, height: 90 });
-  return row([picture, `<div style="align-self:flex-end">${caption(unit)}</div>`]);
+  return row(picture, h('div', { style: 'align-self:flex-end' }, caption(unit)));
 }
 
 export interface LabelledRun extends Timing {
@@ -111,7 +115,7 @@ export interface LabelledRun extends Timing {
   peaks: Amounts;
 }
 
-/** Speed-ups are over the first. */
+/** The table of labelled runs, with speed-ups relative to the first. */
 export function renderComparison(runs: readonly LabelledRun[], latest: LabelledRun): Bundle {
   const timeOf = (run: LabelledRun) => timeBy(run, run.clock);
   const [baseline = latest] = runs;
@@ -119,7 +123,7 @@ export function renderComparison(runs: readonly LabelledRun[], latest: LabelledR
   const isMixed = new Set(runs.filter((run) => run.device).map((run) => run.isCold)).size > 1;
   const rows = runs.map((run) => {
     const time = timeOf(run);
-    const twin = runs.slice(0, runs.indexOf(run)).find((other) => areTied(timeOf(other), time));
+    const tied = runs.slice(0, runs.indexOf(run)).find((other) => areTied(timeOf(other), time));
     return [
       { text: run.label, tint: run === latest ? ('neutral' as const) : undefined },
       formatTime(run.device),
@@ -127,7 +131,7 @@ export function renderComparison(runs: readonly LabelledRun[], latest: LabelledR
       formatSpread(time),
       { text: `${formatFigure(timeOf(baseline).median / time.median)}×`, bar: fastest / time.median },
       ...rateCells(run.amounts, run.device ? run.peaks : {}, time.median),
-      [isMixed && run.device && (run.isCold ? 'cold' : 'warm'), twin && `ties with ${twin.label}`]
+      [isMixed && run.device && (run.isCold ? 'cold' : 'warm'), tied && `ties with ${tied.label}`]
         .filter(Boolean)
         .join(', '),
     ];

@@ -22,6 +22,9 @@ export const formatSpread = ({ spread, median, count }: Summary) =>
 
 export const formatTime = (time: Summary | undefined) => (time ? formatSeconds(time.median) : '');
 
+/** `41.7 µs ±2%` */
+export const formatWithSpread = (time: Summary) => `${formatTime(time)} ${formatSpread(time)}`.trim();
+
 export const rateColumns: Column[] = rates.map(({ unit, help }) => ({ title: unit, help }));
 
 function ratesOf(amounts: Amounts, peaks: Amounts, seconds: number) {
