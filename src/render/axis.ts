@@ -1,7 +1,7 @@
 import { scaleLinear, scaleLog } from 'd3-scale';
 import { s } from 'hastscript';
 import { formatRoughly } from './scalar.js';
-import { characterWidth, coordinate, ink, text, type Box } from './svg.js';
+import { coordinate, ink, text, widestText, type Box } from './svg.js';
 
 export interface Axis {
   /** A value's position, from 0 at the low end to 1 at the high end. NaN if the scale cannot show it. */
@@ -72,9 +72,7 @@ export function axisOf(extent: readonly [number, number], style: AxisStyle): Axi
 }
 
 /** The width of an axis's widest label, in pixels. */
-export function labelWidth(axis: Axis): number {
-  return Math.max(0, ...axis.ticks.map((tick) => tick.label.length)) * characterWidth;
-}
+export const labelWidth = (axis: Axis) => widestText(axis.ticks.map((tick) => tick.label));
 
 export const xIn = (box: Box, axis: Axis, value: number) => box.left + axis.share(value) * box.width;
 export const yIn = (box: Box, axis: Axis, value: number) => box.top + (1 - axis.share(value)) * box.height;
@@ -91,16 +89,3 @@ export function drawAxisBelow(box: Box, axis: Axis, baseline = box.top + box.hei
 
 export const drawLabelsLeft = (box: Box, axis: Axis) =>
   axis.ticks.map(({ value, label }) => text(box.left - 6, yIn(box, axis, value) + 4, label, 'end'));
-
-export function drawGridLines(box: Box, x: Axis | undefined, y: Axis) {
-  const horizontal = (top: number) => `M${coordinate(box.left)} ${coordinate(top)}h${coordinate(box.width)}`;
-  const vertical = (left: number) => `M${coordinate(left)} ${box.top}v${coordinate(box.height)}`;
-  const lines = [
-    ...y.ticks.map(({ value }) => horizontal(yIn(box, y, value))),
-    ...(x?.ticks.map(({ value }) => vertical(xIn(box, x, value))) ?? []),
-  ];
-  return [
-    s('path', { d: lines.join(''), stroke: ink, strokeOpacity: 0.2 }),
-    s('path', { d: horizontal(box.top + box.height), stroke: ink }),
-  ];
-}

@@ -1,19 +1,9 @@
 // Line and scatter plots.
 import { h, s } from 'hastscript';
-import {
-  axisOf,
-  drawAxisBelow,
-  drawGridLines,
-  drawLabelsLeft,
-  extentOf,
-  labelWidth,
-  xIn,
-  yIn,
-  type Axis,
-} from './axis.js';
+import { axisOf, drawAxisBelow, drawLabelsLeft, extentOf, labelWidth, xIn, yIn, type Axis } from './axis.js';
 import { legend } from './figure.js';
 import { indexedPng, rgbaOf } from './png.js';
-import { alarm, coordinate, picture, raster, rectangle, text, type Box } from './svg.js';
+import { alarm, coordinate, ink, picture, raster, rectangle, text, type Box } from './svg.js';
 
 export interface Series {
   label?: string;
@@ -59,10 +49,8 @@ export function drawChart(chart: Chart) {
   const ys = series.flatMap((one) => (one.band ? [one.band.lows, one.band.highs, one.ys] : [one.ys]));
   const yStyle = { count: Math.max(2, height / 55), isLog: chart.logY, isRounded: !chart.yRange };
   const y = axisOf(chart.yRange ?? extentOf(ys, chart.logY), yStyle);
-  const [first, last] = extentOf(
-    series.map((one) => one.xs),
-    chart.logX,
-  );
+  const xs = series.map((one) => one.xs);
+  const [first, last] = extentOf(xs, chart.logX);
   const xStyle = { count: width / 90, isLog: chart.logX, isInteger: chart.xIsIndex, isRounded: !chart.xIsIndex };
   const x = axisOf([chart.xIsIndex && !chart.logX ? 0 : first, last], xStyle);
 
@@ -90,6 +78,19 @@ export function drawChart(chart: Chart) {
   ]);
   const entries = series.flatMap(({ label }, i) => (label === undefined ? [] : [{ label, colour: colourOf(i) }]));
   return h('div', { style: 'max-width:100%' }, legend(entries), image);
+}
+
+function drawGridLines(box: Box, x: Axis | undefined, y: Axis) {
+  const horizontal = (top: number) => `M${coordinate(box.left)} ${coordinate(top)}h${coordinate(box.width)}`;
+  const vertical = (left: number) => `M${coordinate(left)} ${box.top}v${coordinate(box.height)}`;
+  const lines = [
+    ...y.ticks.map(({ value }) => horizontal(yIn(box, y, value))),
+    ...(x?.ticks.map(({ value }) => vertical(xIn(box, x, value))) ?? []),
+  ];
+  return [
+    s('path', { d: lines.join(''), stroke: ink, strokeOpacity: 0.2 }),
+    s('path', { d: horizontal(box.top + box.height), stroke: ink }),
+  ];
 }
 
 /** Splits a line at the points that cannot be drawn. Each point of a segment has an `x y` pair for each track. */

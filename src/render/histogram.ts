@@ -14,10 +14,7 @@ interface Bins {
 const maxBars = 48;
 
 /** Joins neighbouring bins until they are few enough, and for integers at least 1 wide. */
-export function barsOf(
-  { binStart, binWidth, bins }: Bins,
-  isInteger: boolean,
-): { width: number; bars: Map<number, number> } {
+export function barsOf({ binStart, binWidth, bins }: Bins, isInteger: boolean) {
   const used = bins.flatMap((count, i) => (count > 0 ? [{ count, at: binStart / binWidth + i }] : []));
   const span = (used.at(-1)?.at ?? 0) - (used[0]?.at ?? 0);
   const joined = Math.max(2 ** Math.ceil(Math.log2(span / maxBars)), isInteger ? 1 / binWidth : 1, 1);

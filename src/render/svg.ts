@@ -9,6 +9,10 @@ export const ink = '#858585';
 export const alarm = '#ff2d55';
 export const characterWidth = 6.3;
 
+/** The estimated width in pixels of the longest of these texts. */
+export const widestText = (texts: readonly string[]) =>
+  Math.max(0, ...texts.map(({ length }) => length)) * characterWidth;
+
 export interface Box {
   left: number;
   top: number;

@@ -13,10 +13,8 @@ const stripWidth = 192;
 
 /** The Turbo colour scale without its dark ends, on which black numbers would not show. */
 const palette = Array.from({ length: levels }, (_, i): Rgba => {
-  const [red = 0, green = 0, blue = 0] =
-    interpolateTurbo(0.14 + (0.7 * i) / (levels - 1))
-      .match(/\d+/g)
-      ?.map(Number) ?? [];
+  const colour = interpolateTurbo(0.14 + (0.7 * i) / (levels - 1));
+  const [red = 0, green = 0, blue = 0] = colour.match(/\d+/g)?.map(Number) ?? [];
   return [red, green, blue, 255];
 });
 
@@ -68,20 +66,14 @@ function drawElements({ array, layout, request, threadsPerBlock }: Drawing, left
 /** A box for each sector, filled where its bytes were accessed. */
 function drawSectors({ array, request }: Drawing, left: number, top: number, colour: string) {
   const [perLine, width, height] = [8, 21, 9];
+  const scale = width / sectorBytes;
   const parts = [...request.groups.values()].flatMap((offsets, i) => {
-    const box = {
-      left: left + (i % perLine) * (width + 3),
-      top: top + Math.floor(i / perLine) * (height + 3),
-      width,
-      height,
-    };
-    const scale = width / sectorBytes;
-    const used = offsets.map((offset) =>
-      rectangle(
-        { ...box, left: box.left + (offset % sectorBytes) * scale, width: array.elementBytes * scale + 0.3 },
-        { fill: colour },
-      ),
-    );
+    const [line, place] = [Math.floor(i / perLine), i % perLine];
+    const box = { left: left + place * (width + 3), top: top + line * (height + 3), width, height };
+    const used = offsets.map((offset) => {
+      const start = box.left + (offset % sectorBytes) * scale;
+      return rectangle({ ...box, left: start, width: array.elementBytes * scale + 0.3 }, { fill: colour });
+    });
     return [...used, rectangle(box, { fill: 'none', stroke: ink })];
   });
   return { parts, height: Math.ceil(request.groups.size / perLine) * (height + 3) };

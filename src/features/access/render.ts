@@ -15,6 +15,8 @@ const maxArrays = 12;
 const maxCodeLength = 64;
 const verbs = { read: 'read', write: 'written', atomic: 'updated atomically' };
 
+const volumeOf = ([x, y, z]: Dim3) => x * y * z;
+
 function costText({ space }: TracedArray, { cost, ideal }: Request): string {
   if (space === 'shared') return cost > ideal ? `${Math.ceil(cost / ideal)}-way bank conflict` : 'no bank conflict';
   return counted(cost, 'sector') + (cost > ideal ? `, where ${ideal} would do` : '');
@@ -33,10 +35,7 @@ function panel(array: TracedArray, { arrays, block }: Trace) {
     layout.isPartial && 'drawn in part',
   ].filter(Boolean);
   const cost = costText(array, request);
-  const drawing = drawAccesses(
-    { array, layout, request, threadsPerBlock: block[0] * block[1] * block[2] },
-    `${title}: ${cost}`,
-  );
+  const drawing = drawAccesses({ array, layout, request, threadsPerBlock: volumeOf(block) }, `${title}: ${cost}`);
   return {
     text: `${title} (${details.join(', ')}): ${cost}`,
     html: labelled(title, caption(details.join(', ')), drawing, h('div', { style: 'font-size:90%' }, cost)),
@@ -45,7 +44,7 @@ function panel(array: TracedArray, { arrays, block }: Trace) {
 
 function linesTable({ lines, grid, countedBlocks }: Trace): Table {
   const manyCells = new Set(lines.flatMap(({ place }) => place?.cell ?? [])).size > 1;
-  const blocks = grid[0] * grid[1] * grid[2];
+  const blocks = volumeOf(grid);
   return {
     columns: [
       { title: 'line' },
@@ -86,9 +85,7 @@ export function renderAccess(trace: Trace, followed: Dim3): Bundle {
   const panels = arrays.slice(0, maxArrays).map((array) => panel(array, trace));
   const more = arrays.length > maxArrays ? `and ${counted(arrays.length - maxArrays, 'further array')}` : '';
   const table = trace.lines.length ? linesTable(trace) : undefined;
-  const pictures = panels.length
-    ? [threadLegend(block[0] * block[1] * block[2]), row(panels.map(({ html }) => html))]
-    : [];
+  const pictures = panels.length ? [threadLegend(volumeOf(block)), row(panels.map(({ html }) => html))] : [];
   return bundleOf(
     [`${subject}: ${remark}`, ...panels.map(({ text }) => text), more, table && tableText(table)],
     [heading({ subject, remark }), pictures, caption(more), table && tableHtml(table)],

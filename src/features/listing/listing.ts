@@ -11,9 +11,9 @@ export interface Instruction {
 }
 
 /** An instruction with the innermost of its lines that lies in a cell. */
-export type Placed = Omit<Instruction, 'source'> & { place: Place | undefined };
+export type Placed = ListingLine & { place: Place | undefined };
 
-export function group(lines: readonly (Placed & Pick<ListingLine, 'change'>)[]): ListingGroup[] {
+export function group(lines: readonly Placed[]): ListingGroup[] {
   const groups: ListingGroup[] = [];
   lines.forEach((line, i) => {
     // A label belongs with what follows it.
@@ -39,7 +39,7 @@ function normalized({ text }: Placed): string {
 }
 
 /** A diff: the instructions of both versions in one sequence, marked where added or removed. */
-export function changes(before: readonly Placed[], after: readonly Placed[]): (Placed & Pick<ListingLine, 'change'>)[] {
+export function changes(before: readonly Placed[], after: readonly Placed[]): Placed[] {
   const parts = diffArrays(before.map(normalized), after.map(normalized), { maxEditLength: 2000 }) ?? [
     { count: before.length, removed: true, added: false },
     { count: after.length, removed: false, added: true },

@@ -39,6 +39,9 @@ export function threeSizes(shape: readonly number[]): [number, number, number] {
   return [shape.at(-3) ?? 1, shape.at(-2) ?? 1, shape.at(-1) ?? 1];
 }
 
+/** Whether there is padding between the rows. */
+export const isPitched = ({ rowPitch, shape, stride }: ArrayView) => rowPitch !== (shape.at(-1) ?? 0) * stride;
+
 /** `[2][7]` */
 export function indexText(shape: readonly number[], index: number): string {
   return shape.map((size, i) => `[${Math.floor(index / product(shape.slice(i + 1))) % size}]`).join('');
@@ -65,15 +68,12 @@ function fieldsOf(layout: Layout, name = '', shift = 0): Field[] {
 }
 
 /** An element that is itself an array, as in `float[3][4]`, adds to the shape. */
-function innermost({ type, stride, items: [layout] }: Pick<ArrayValue, 'type' | 'stride' | 'items'>): {
-  type: string;
-  stride: number;
-  layout: Layout;
-  inner: number[];
-} {
-  if (layout.kind !== 'repeat') return { type, stride, layout, inner: [] };
-  const element = innermost(layout);
-  return { ...element, inner: [layout.count, ...element.inner] };
+function innermost(
+  { type, stride, items: [layout] }: Pick<ArrayValue, 'type' | 'stride' | 'items'>,
+  inner: number[] = [],
+) {
+  if (layout.kind !== 'repeat') return { type, stride, layout, inner };
+  return innermost(layout, [...inner, layout.count]);
 }
 
 /** The shape that is known without sizes from the user: the container's, or the allocation's. */

@@ -1,11 +1,11 @@
 // icuda::compare: measures the differences between two arrays, for verdict.ts.
 import { usageError } from '../../base/failure.js';
-import { numberOf, type Scalar } from '../../render/scalar.js';
+import type { Scalar } from '../../render/scalar.js';
 import { formatCount } from '../../render/units.js';
 import { misuse, type Arguments } from './arguments.js';
 import { hasExtent, numericArray, product, type ArrayView } from './array.js';
 import { upTo } from './elements.js';
-import { findDifferences, read, summarize, type Limits, type Summary, type Work } from './jobs.js';
+import { findDifferences, read, readNumbers, summarize, type Limits, type Summary, type Work } from './jobs.js';
 import { findPattern } from './patterns.js';
 import { tilingOf, type Tiling } from './tiling.js';
 import { limitsFor, type Tolerances } from './tolerance.js';
@@ -36,15 +36,11 @@ export async function* compare(given: Arguments): Work<Compared> {
   const summaries = { got: yield* summarize(got, tiling, form), want: yield* summarize(want, tiling, form) };
 
   const sample = scattered(product(shape));
-  const wanted = yield* read(want, sample);
+  const wanted = yield* readNumbers(want, sample);
   const limits = summaries.want.map(({ statistics }, f): Limits => {
-    const values = wanted.flatMap((element) => element[f] ?? []).map(numberOf);
-    return limitsFor(
-      [got.fields[f], want.fields[f]].flatMap((field) => field ?? []),
-      statistics,
-      values,
-      tolerances,
-    );
+    const pair = [got.fields[f], want.fields[f]].flatMap((field) => field ?? []);
+    const values = wanted.filter((_, position) => position % fields.length === f);
+    return limitsFor(pair, statistics, values, tolerances);
   });
   const { differences, marks } = yield* findDifferences(got, want, tiling, limits);
 

@@ -1,7 +1,7 @@
 // Jobs that the native side runs on an array: read, summarize and compare. native/job.h reads the words in this order.
 import { z } from 'zod';
 import { usageError } from '../../base/failure.js';
-import type { Scalar } from '../../render/scalar.js';
+import { numberOf, type Scalar } from '../../render/scalar.js';
 import type { NativeMessage, Reply } from '../../runtime/protocol/message.js';
 import { placeOf, signatureOf, threeSizes, type ArrayView } from './array.js';
 import { tileCount, tileSizes, type Tiling } from './tiling.js';
@@ -96,6 +96,11 @@ export async function* read(array: ArrayView, indices: readonly number[]): Work<
       text: values[i * array.fields.length + f]?.text ?? '',
     })),
   );
+}
+
+/** The fields of these elements as numbers, element by element. */
+export async function* readNumbers(array: ArrayView, indices: readonly number[]): Work<number[]> {
+  return (yield* read(array, indices)).flat().map(numberOf);
 }
 
 export interface Summary {

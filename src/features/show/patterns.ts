@@ -1,7 +1,6 @@
 // Tests whether a wrong array is the wanted one, rearranged or rescaled. A sample is enough to suggest that.
-import { numberOf } from '../../render/scalar.js';
 import { product, threeSizes, type ArrayView } from './array.js';
-import { read, type Limits, type Work } from './jobs.js';
+import { readNumbers, type Limits, type Work } from './jobs.js';
 
 export type Pattern =
   | { kind: 'transposed'; rows: number; columns: number }
@@ -21,9 +20,6 @@ export async function* findPattern(
 ): Work<Pattern | undefined> {
   const count = product(got.shape);
   const distinct = [...new Set(indices)];
-  const numbers = async function* (array: ArrayView, at: readonly number[]): Work<number[]> {
-    return (yield* read(array, at)).flat().map(numberOf);
-  };
   const agree = (values: readonly number[], wanted: readonly number[]) =>
     new Set(wanted).size >= 2 &&
     values.length >= minMatches &&
@@ -32,33 +28,26 @@ export async function* findPattern(
       const target = wanted[i] ?? NaN;
       return Math.abs(value - target) <= absolute + relative * Math.abs(target);
     });
-  const values = yield* numbers(got, distinct);
+  const values = yield* readNumbers(got, distinct);
 
   for (const [rows, columns] of matrixShapes(got.shape)) {
     const size = rows * columns;
     const mirrored = distinct.map((i) => i - (i % size) + (i % columns) * rows + Math.floor((i % size) / columns));
-    if (agree(values, yield* numbers(want, mirrored))) return { kind: 'transposed', rows, columns };
+    if (agree(values, yield* readNumbers(want, mirrored))) return { kind: 'transposed', rows, columns };
   }
 
   for (const by of [1, -1]) {
     const inside = distinct.filter((i) => i + by >= 0 && i + by < count);
-    const shifted = yield* numbers(
-      want,
-      inside.map((i) => i + by),
-    );
-    if (agree(yield* numbers(got, inside), shifted)) return { kind: 'shifted', by };
+    const shifted = inside.map((i) => i + by);
+    const wanted = yield* readNumbers(want, shifted);
+    if (agree(yield* readNumbers(got, inside), wanted)) return { kind: 'shifted', by };
   }
 
-  const wanted = yield* numbers(want, distinct);
+  const wanted = yield* readNumbers(want, distinct);
   const largest = wanted.reduce((best, value, i) => (Math.abs(value) > Math.abs(wanted[best] ?? 0) ? i : best), 0);
   const factor = (values[largest] ?? NaN) / (wanted[largest] ?? NaN);
-  const isScaled =
-    Math.abs(factor - 1) > 0.01 &&
-    agree(
-      values,
-      wanted.map((value) => value * factor),
-    );
-  return isScaled ? { kind: 'scaled', factor } : undefined;
+  const scaled = wanted.map((value) => value * factor);
+  return Math.abs(factor - 1) > 0.01 && agree(values, scaled) ? { kind: 'scaled', factor } : undefined;
 }
 
 /** The ways to read an array as matrices. One with no shape may still be a square. */

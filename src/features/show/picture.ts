@@ -5,7 +5,7 @@ import { drawHeatMaps, heatMapsHeight, type HeatMap } from '../../render/heat-ma
 import { drawHistogram } from '../../render/histogram.js';
 import { caption, type Markup } from '../../render/html.js';
 import { formatCount } from '../../render/units.js';
-import { product, type ArrayView } from './array.js';
+import { isPitched, product, type ArrayView } from './array.js';
 import { upTo } from './elements.js';
 import { summarize, type Summary, type Work } from './jobs.js';
 import { tilingOf, type Tiling } from './tiling.js';
@@ -20,7 +20,7 @@ export async function* drawArray(
   range?: [number, number],
 ): Work<{ summaries: Summary[]; picture?: Markup }> {
   const { shape, fields } = array;
-  const isLine = shape.filter((size) => size > 1).length <= 1 && array.rowPitch === (shape.at(-1) ?? 0) * array.stride;
+  const isLine = shape.filter((size) => size > 1).length <= 1 && !isPitched(array);
   const isAlone = fields.length === 1;
   const count = product(shape);
   const view = isLine ? { ...array, shape: [count], rowPitch: count * array.stride } : array;

@@ -8,7 +8,7 @@ import { counted } from '../../render/units.js';
 import type { Arguments } from './arguments.js';
 import { arrayOf, checkedArray, hasExtent, isNumeric, placeOf, product, signatureOf, type ArrayView } from './array.js';
 import { elementText, listing, maxFieldsShown, readSample } from './elements.js';
-import { flagsOf, namedStatistics, statisticNames, statisticTexts, whereabouts } from './statistics.js';
+import { flagsOf, namedStatistics, statisticNames, statisticTexts, storageText } from './statistics.js';
 import { sampleHtml } from './grid.js';
 import { summarize, type Summary, type Work } from './jobs.js';
 import { recordTable } from './table.js';
@@ -68,7 +68,7 @@ async function* showArray(array: ArrayView, style: Style): Work<Bundle> {
     ({ summaries, picture } = yield* (await import('./picture.js')).drawArray(numeric, style.range));
   }
 
-  const head: Heading = { title: style.title, subject: signatureOf(array), remark: whereabouts(array) };
+  const head: Heading = { title: style.title, subject: signatureOf(array), remark: storageText(array) };
   const [field] = numeric.fields;
   const only = array.fields.length === 1 && !array.isStruct ? summaries[0] : undefined;
   if (field && only) {

@@ -2,13 +2,12 @@
 import type { Flag } from '../../render/figure.js';
 import { formatNumber, formatRoughly } from '../../render/scalar.js';
 import { counted, formatBytes, formatCount } from '../../render/units.js';
-import { indexText, placeOf, product, type ArrayView, type Field } from './array.js';
+import { indexText, isPitched, placeOf, product, type ArrayView, type Field } from './array.js';
 import type { Statistics } from './jobs.js';
 
 /** `device memory, 469 KiB` */
-export function whereabouts(array: ArrayView): string {
-  const isPitched = array.rowPitch !== (array.shape.at(-1) ?? 0) * array.stride;
-  const pitch = isPitched ? `, pitch ${formatCount(array.rowPitch)} B` : '';
+export function storageText(array: ArrayView): string {
+  const pitch = isPitched(array) ? `, pitch ${formatCount(array.rowPitch)} B` : '';
   return `${placeOf(array.memory)}, ${formatBytes(product(array.shape) * array.stride)}${pitch}`;
 }
 

@@ -2,7 +2,7 @@
 import { usageError } from '../../base/failure.js';
 import type { Bundle } from '../../render/bundle.js';
 import { titled } from '../../render/figure.js';
-import { formatRounded } from '../../render/scalar.js';
+import { formatRounded, type Scalar } from '../../render/scalar.js';
 import { renderTable } from '../../render/table.js';
 import { counted, formatCount } from '../../render/units.js';
 import { misuse, type Arguments, type Subject } from './arguments.js';
@@ -17,7 +17,7 @@ const maxRows = 1000;
 interface Column {
   title: string;
   align: 'left' | 'right';
-  /** The first of `count`. */
+  /** The first cells of a column that has `count`. */
   cells: string[];
   count: number;
 }
@@ -37,7 +37,7 @@ export async function* table(given: Arguments): Work<Bundle> {
   return titled(draw(named, maxRows), given.title);
 }
 
-/** A container of structs that are too rich to be an array, such as those with strings. */
+/** A table of structs that cannot be read as an array of plain fields, such as those with strings. */
 export async function* recordTable(value: Value): Work<Bundle | undefined> {
   if (value.kind !== 'list' || value.items[0]?.kind !== 'record') return undefined;
   return draw(yield* columnsOf(value, []), 100);
@@ -54,9 +54,7 @@ function draw(columns: readonly Column[], limit: number): Bundle {
   });
 }
 
-async function* cellText(value: Value): Work<string> {
-  return textOf(value) ?? (value.kind === 'scalar' ? formatRounded(value) : yield* valueText(value));
-}
+const scalarText = (scalar: Scalar) => textOf({ kind: 'scalar', ...scalar }) ?? formatRounded(scalar);
 
 async function* columnsOf(subject: Subject, sizes: readonly number[]): Work<Column[]> {
   if ('count' in subject && subject.count === 0) return [{ title: '', align: 'right', cells: [], count: 0 }];
@@ -70,7 +68,7 @@ async function* columnsOf(subject: Subject, sizes: readonly number[]): Work<Colu
     for (const [i, part] of parts.entries()) {
       const align = textOf(part) === undefined ? 'right' : 'left';
       const column = (columns[i] ??= { title: part.name ?? '', align, cells: [], count });
-      column.cells[row] = yield* cellText(part);
+      column.cells[row] = part.kind === 'scalar' ? scalarText(part) : (textOf(part) ?? (yield* valueText(part)));
     }
   }
   return columns;
@@ -85,15 +83,10 @@ async function* arrayColumns(subject: Subject, sizes: readonly number[]): Work<C
   }
   const rows = upTo(Math.min(count, maxRows));
   const elements = yield* read(array, upTo(rows.length * width));
-  const columns: Column[] = [];
-  for (const x of upTo(width)) {
-    for (const [f, field] of array.fields.entries()) {
-      const cells = [];
-      for (const scalar of rows.flatMap((row) => elements[row * width + x]?.[f] ?? [])) {
-        cells.push(yield* cellText({ kind: 'scalar', ...scalar }));
-      }
-      columns.push({ title: field.name, align: isNumeric(field) ? 'right' : 'left', cells, count });
-    }
-  }
-  return columns;
+  return upTo(width).flatMap((x) =>
+    array.fields.map((field, f): Column => {
+      const cells = rows.flatMap((row) => elements[row * width + x]?.[f] ?? []).map(scalarText);
+      return { title: field.name, align: isNumeric(field) ? 'right' : 'left', cells, count };
+    }),
+  );
 }

@@ -44,11 +44,8 @@ export function verdictOf(comparison: Comparison): Verdict {
     const nans = sum(comparison.want, 'nans');
     const isBlank = sum(comparison.want, 'zeros') === total;
     const remark = nans ? `, but both hold ${counted(nans, 'NaN')}` : isBlank ? ', but both are all zero' : '';
-    return {
-      kind: 'identical',
-      sentence: `identical in ${total === 1 ? 'its one value' : `all ${counted(total, 'value')}`}${remark}`,
-      errors,
-    };
+    const extent = total === 1 ? 'its one value' : `all ${counted(total, 'value')}`;
+    return { kind: 'identical', sentence: `identical in ${extent}${remark}`, errors };
   }
   if (wrong.count === 0) {
     const differ = `${share(differing.count)} ${differing.count === 1 ? 'differs' : 'differ'}`;
@@ -82,15 +79,11 @@ function largestErrors(comparison: Comparison): [string, string][] {
 function mismatchLines(comparison: Comparison): string[] {
   const { mismatches, differences } = comparison;
   const more = differences.wrong.count - mismatches.length;
+  const at = (position: number) => placeText(comparison, position);
   const table = tableText({
     columns: [{ title: 'index', align: 'left' }, { title: 'got' }, { title: 'want' }],
-    rows: mismatches.map(({ position, got, want }) => [
-      placeText(comparison, position),
-      formatScalar(got),
-      formatScalar(want),
-    ]),
-    footer:
-      more > 0 ? [`and ${formatCount(more)} more, the last at ${placeText(comparison, differences.wrong.last)}`] : [],
+    rows: mismatches.map(({ position, got, want }) => [at(position), formatScalar(got), formatScalar(want)]),
+    footer: more > 0 ? [`and ${formatCount(more)} more, the last at ${at(differences.wrong.last)}`] : [],
   });
   return table.split('\n');
 }

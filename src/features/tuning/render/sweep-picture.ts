@@ -6,11 +6,14 @@ import { isNumber, type Parameter } from '../space.js';
 import { timeBy } from '../timing.js';
 import { drawChart } from '../../../render/chart.js';
 import { caption, type Markup } from '../../../render/html.js';
-import { alarm, characterWidth, ink, picture, rectangle, text } from '../../../render/svg.js';
+import { alarm, ink, picture, rectangle, text, widestText } from '../../../render/svg.js';
 import { formatFigure, timeUnitOf } from '../../../render/units.js';
 
 /** A variant's median time, which is Infinity if it failed. */
 type Timed = Pick<Result, 'variant'> & { seconds: number };
+
+/** The best time for each combination of some parameters' values, by `keyOf`. */
+type BestTimes = ReadonlyMap<string, number>;
 
 /** More values than this cannot be told apart in a map. */
 const maxMapValues = 64;
@@ -52,7 +55,7 @@ export function drawSweep({ parameters, results, clock }: SweepRecord): Markup {
 
 const keyOf = (values: readonly (string | undefined)[]) => JSON.stringify(values);
 
-function bestBy(timed: readonly Timed[], parameters: readonly Parameter[]): Map<string, number> {
+function bestBy(timed: readonly Timed[], parameters: readonly Parameter[]): BestTimes {
   const best = new Map<string, number>();
   for (const { variant, seconds } of timed) {
     const key = keyOf(parameters.map(({ name }) => variant[name]));
@@ -61,7 +64,7 @@ function bestBy(timed: readonly Timed[], parameters: readonly Parameter[]): Map<
   return best;
 }
 
-function drawLine(best: ReadonlyMap<string, number>, { name, values }: Parameter, scale: number, unit: string) {
+function drawLine(best: BestTimes, { name, values }: Parameter, scale: number, unit: string) {
   const tried = values.toSorted((a, b) => Number(a) - Number(b));
   const xs = Float64Array.from(tried, Number);
   const ys = Float64Array.from(tried, (value) => (best.get(keyOf([value])) ?? NaN) * scale);
@@ -71,19 +74,11 @@ function drawLine(best: ReadonlyMap<string, number>, { name, values }: Parameter
   return drawChart({ series: [{ xs, ys, nonFinite }], width: 480, height: 220, logX, axes: [name, unit] });
 }
 
-function drawMap(
-  best: ReadonlyMap<string, number>,
-  [across, down]: readonly Parameter[],
-  fastest: number,
-  scale: number,
-) {
+function drawMap(best: BestTimes, [across, down]: readonly Parameter[], fastest: number, scale: number) {
   const [columns, rows] = [across?.values ?? [], down?.values ?? ['']];
-  const widest = (labels: readonly string[]) => Math.max(...labels.map((label) => label.length)) * characterWidth;
-  const [width, height] = [
-    Math.min(Math.max(52, widest(columns) + 8), 720 / columns.length),
-    Math.min(24, 480 / rows.length),
-  ];
-  const left = widest([...rows, down?.name ?? '']) + 12;
+  const width = Math.min(Math.max(52, widestText(columns) + 8), 720 / columns.length);
+  const height = Math.min(24, 480 / rows.length);
+  const left = widestText([...rows, down?.name ?? '']) + 12;
   const top = down ? 18 : 2;
   const slowest = Math.max(...[...best.values()].filter(Number.isFinite));
 
@@ -104,7 +99,7 @@ function drawMap(
     }),
   );
   const bottom = top + rows.length * height;
-  const [everyColumn, everyRow] = [Math.ceil((widest(columns) + 4) / width), Math.ceil(13 / height)];
+  const [everyColumn, everyRow] = [Math.ceil((widestText(columns) + 4) / width), Math.ceil(13 / height)];
   return picture({ width: left + columns.length * width + 4, height: bottom + 32 }, 'heat map of the sweep', [
     ...cells,
     ...columns.map((column, i) => (i % everyColumn ? '' : text(left + (i + 0.5) * width, bottom + 12, column))),

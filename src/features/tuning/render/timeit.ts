@@ -92,10 +92,8 @@ function histogramOf(samples: readonly number[]) {
   const sorted = samples.toSorted((a, b) => a - b);
   const [median = 0, lower = 0, upper = 0] = [0.5, 0.05, 0.9].map((share) => quantile(sorted, share));
   const [scale, unit] = timeUnitOf(median);
-  const [min, max] = [
-    quantile(sorted, 0) * scale,
-    Math.min(quantile(sorted, 1), upper + 2 * (upper - lower) + median / 100) * scale,
-  ];
+  const min = quantile(sorted, 0) * scale;
+  const max = Math.min(quantile(sorted, 1), upper + 2 * (upper - lower) + median / 100) * scale;
   if (!(min < max)) return undefined;
   const binWidth = 2 ** Math.ceil(Math.log2((max - min) / 40));
   const binStart = Math.floor(min / binWidth) * binWidth;
