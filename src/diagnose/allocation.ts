@@ -1,13 +1,14 @@
-// Why allocating or freeing failed.
+// Explains a failed allocation or free.
 import { counted, formatBytes, formatCount } from '../render/units.js';
 import { classify, liveAt, pointerPhrase } from './pointer.js';
 import type { Explanation, FailedCall } from './process-state.js';
 import { allocatedName, callArguments } from './source.js';
 import { allocationPhrase, at, explained, size } from './wording.js';
 
-const mostHolders = 4;
+const maxListed = 4;
 
-function holders({ state, place, memory }: FailedCall): string[] {
+/** Lines that say what holds the device's memory, the largest first. */
+function memoryUsage({ state, place, memory }: FailedCall): string[] {
   const own = liveAt(state).filter(({ kind }) => kind === 'device' || kind === 'managed');
   const held = own.reduce((sum, { bytes }) => sum + bytes, 0);
   const groups = new Map<string, { count: number; bytes: number }>();
@@ -16,7 +17,7 @@ function holders({ state, place, memory }: FailedCall): string[] {
     const { count, bytes } = groups.get(label) ?? { count: 0, bytes: 0 };
     groups.set(label, { count: count + 1, bytes: bytes + allocation.bytes });
   }
-  const largest = [...groups].toSorted(([, a], [, b]) => b.bytes - a.bytes).slice(0, mostHolders);
+  const largest = [...groups].toSorted(([, a], [, b]) => b.bytes - a.bytes).slice(0, maxListed);
   const rest = memory ? memory.total - memory.free - held : 0;
   return [
     ...(own.length ? [`This code holds ${formatBytes(held)} in ${counted(own.length, 'allocation')}:`] : []),
@@ -64,7 +65,7 @@ export function explainAllocation(failure: FailedCall): Explanation | undefined 
   }
   return explained(
     `the device is out of memory: ${call} was asked for ${size(bytes)}, and ${formatBytes(memory.free)} of ${formatBytes(memory.total)} is free`,
-    ...holders(failure),
+    ...memoryUsage(failure),
     'Free what is no longer needed. In a notebook, %gpu lists the allocations, and `%gpu free` frees the lost ones.',
   );
 }
@@ -72,6 +73,8 @@ export function explainAllocation(failure: FailedCall): Explanation | undefined 
 export function explainFree({ call, words: [address = 0n], state, place }: FailedCall): Explanation | undefined {
   const pointer = classify(state, address);
   const given = `${call} was given ${pointerPhrase(pointer, place)}`;
+  if (pointer.kind === 'shadow' || (pointer.kind === 'live' && pointer.allocation.kind === 'symbol'))
+    return explained(given, 'A __device__ or __constant__ variable is never freed.');
   switch (pointer.kind) {
     case 'freed':
       return explained(
@@ -85,17 +88,14 @@ export function explainFree({ call, words: [address = 0n], state, place }: Faile
         'Memory from malloc goes to free, memory from new to delete, and a variable to neither.',
         pointer.isStack && `Pass the pointer itself, not its address.`,
       );
-    case 'shadow':
-      return explained(given, 'A __device__ or __constant__ variable is never freed.');
     case 'live': {
       const { kind, origin } = pointer.allocation;
-      if (kind === 'symbol') return explained(given, 'A __device__ or __constant__ variable is never freed.');
       if (pointer.offset) return explained(given, `Pass the pointer that ${origin} gave, not one that was moved on.`);
-      const partner =
+      const freeCall =
         origin === 'cudaHostRegister' ? 'cudaHostUnregister' : kind === 'pinned' ? 'cudaFreeHost' : 'cudaFree';
-      return partner === call
+      return freeCall === call
         ? undefined
-        : explained(given, `That is ${kind} memory, which is released by ${partner}.`);
+        : explained(given, `That is ${kind} memory, which is released by ${freeCall}.`);
     }
     default:
       return explained(given, 'The pointer was never set by cudaMalloc, or has been overwritten since.');

@@ -7,9 +7,9 @@ import { launchArguments, parameterNames } from './source.js';
 import { at, launchName } from './wording.js';
 
 export interface PointerArgument {
-  /** From 1. */
+  /** Its position in the argument list, counted from 1. */
   position: number;
-  /** The parameter's name, and what the launch wrote for it. */
+  /** The parameter's name, and the expression that the launch passes for it. */
   name?: string;
   written?: string;
   /** True for a pointer within a struct that is passed by value. */
@@ -18,6 +18,8 @@ export interface PointerArgument {
   address: bigint;
   pointer: Pointer;
 }
+
+const pointeeBytes = (type: string) => sizeOfType(type.replace(/\*[^*]*$/, ''));
 
 export function pointerArguments(state: ProcessState, launch: Launch | undefined): PointerArgument[] {
   if (!launch?.kernel) return [];
@@ -35,7 +37,7 @@ export function pointerArguments(state: ProcessState, launch: Launch | undefined
         name: names[index],
         written: written[index],
         isMember: !isPointer,
-        elementBytes: isPointer ? sizeOfType(type.replace(/\*[^*]*$/, '')) : undefined,
+        elementBytes: isPointer ? pointeeBytes(type) : undefined,
         address,
         pointer: classify(state, address, launch.serial),
       }))
@@ -43,17 +45,13 @@ export function pointerArguments(state: ProcessState, launch: Launch | undefined
   });
 }
 
-/** Whether the kernel could come by further pointers through its arguments. */
+/** Whether an argument may lead to further pointers, as a struct or a pointer to pointers can. */
 export function takesNestedPointers(launch: Launch | undefined): boolean {
-  return parameterTypes(launch?.kernel ?? '').some((type) => !sizeOfType(type.replace(/\*[^*]*$/, '')));
+  return parameterTypes(launch?.kernel ?? '').some((type) => !pointeeBytes(type));
 }
 
 /** `Argument 1 (in) of the launch on line 18 is host memory.` */
-export function argumentSentence(
-  argument: PointerArgument,
-  launch: Launch | undefined,
-  from: Place | undefined,
-): string {
+export function argumentSentence(argument: PointerArgument, launch: Launch | undefined, from?: Place): string {
   const { position, name, written, isMember, pointer } = argument;
   const label = name && written && name !== written ? `${name} = ${written}` : (written ?? name);
   const subject = `Argument ${position}${label ? ` (${label})` : ''} of the launch${at(launch?.place, from)}`;

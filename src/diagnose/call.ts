@@ -1,11 +1,11 @@
-// Explains a call of the runtime that failed by itself, and not through a kernel's fault.
+// Explains a CUDA runtime call that failed because of its own arguments, and not because a kernel had faulted.
 import { counted, formatCount } from '../render/units.js';
 import { adviceFor } from './advice.js';
 import { explainAllocation, explainFree } from './allocation.js';
 import { explainCopy, explainSymbol } from './copy.js';
 import { explainLaunch } from './launch.js';
 import type { Diagnosis, Explanation, FailedCall } from './process-state.js';
-import { capital, explained, launchName, size } from './wording.js';
+import { capitalize, explained, launchName, size } from './wording.js';
 
 const maxDynamicSharedAttribute = 8n;
 
@@ -51,6 +51,6 @@ export function explainCall(failure: FailedCall): Diagnosis {
   const { name, meaning, place } = failure;
   const who = callName(failure);
   const { sentence, details } = explainCause(failure) ?? explained(`${who} failed: ${meaning}`, adviceFor(name));
-  const returned = `${who.includes(' ') ? capital(who) : who} returned ${statusOf(failure)}.`;
+  const returned = `${who.includes(' ') ? capitalize(who) : who} returned ${statusOf(failure)}.`;
   return { name, place, sentence, details: [...details, returned] };
 }

@@ -1,24 +1,26 @@
-// A line of the user's with a caret under the place that the compiler meant.
+// Quotes the user's line in a compile error, with a caret under the column that the compiler meant.
 import { textAt, tokenize } from '../language/syntax/tokens.js';
 
 const maxWidth = 160;
 
 /**
- * The compiler echoes the line that it saw, which is preprocessed and may be only a part of the user's. The caret
- * goes to the same token, in the place where most of its neighbours agree; failing that, to the line's start.
+ * The caret's column in the user's line. The compiler echoes the preprocessed line, or only part of it, so the caret
+ * goes to the occurrence of the same token whose neighbours match best, or else to the line's start.
  */
-export function caretIn(line: string, echo: { text: string; caret: number } | undefined): number {
+export function caretColumn(line: string, echo: { text: string; caret: number } | undefined): number {
   const start = Math.max(0, line.search(/\S/));
   if (!echo) return start;
   const [own, seen] = [tokenize(line), tokenize(echo.text)];
   const marked = seen.findIndex(({ end }) => echo.caret < end);
-  const agreeing = (index: number, step: number) => {
+  const matchingNeighbours = (index: number, step: number) => {
     let count = 0;
     while (own[index + step * (count + 1)]?.text === textAt(seen, marked + step * (count + 1))) count++;
     return count;
   };
   const candidates = own.flatMap(({ text, start }, index) =>
-    text === textAt(seen, marked) ? [{ start, score: agreeing(index, -1) + agreeing(index, 1) }] : [],
+    text === textAt(seen, marked)
+      ? [{ start, score: matchingNeighbours(index, -1) + matchingNeighbours(index, 1) }]
+      : [],
   );
   return candidates.sort((a, b) => b.score - a.score)[0]?.start ?? start;
 }

@@ -1,14 +1,14 @@
-// What to do about the usual compile errors.
+// Hints on how to fix common compile errors.
 import type { Place } from '../base/failure.js';
 import type { Scope } from '../language/scope/scope.js';
 import type { CellSource } from '../language/syntax/cell.js';
 import { tokenize } from '../language/syntax/tokens.js';
 import { nearest } from '../base/nearest.js';
 
-interface Surroundings {
+interface HintContext {
   source: CellSource;
   scope: Scope;
-  /** Absent for a program. */
+  /** The fragment's plan. A program has none. */
   plan?: { scope: Scope };
 }
 
@@ -16,8 +16,8 @@ const textureHint =
   'Texture and surface references were removed in CUDA 12. Make a texture object with cudaCreateTextureObject, ' +
   'pass the cudaTextureObject_t to the kernel, and read it with tex1Dfetch<float>(object, i) or tex2D<float>(object, x, y).';
 
-/** By the name that the compiler does not know. `$1` is the pattern's first group. */
-const byName: [RegExp, string][] = [
+/** Hints by the identifier that the compiler does not know. `$1` is the pattern's first group. */
+const hintsByName: [RegExp, string][] = [
   [
     /^(__shfl(?:_up|_down|_xor)?|__ballot|__any|__all)$/,
     '$1 was removed: use $1_sync, with the mask of lanes first, as in $1_sync(0xffffffff, …).',
@@ -47,7 +47,7 @@ const byName: [RegExp, string][] = [
   [/^(cout|cerr|cin|endl|vector|string)$/, 'Write std::$1, or using namespace std;.'],
 ];
 
-const byMessage: [RegExp, string][] = [
+const hintsByMessage: [RegExp, string][] = [
   [
     /^expression must have a constant value|^a variable length array cannot have static storage|^variable-length array/,
     'A size must be known when compiling: make it const or constexpr. Otherwise use std::vector, or in a kernel extern __shared__.',
@@ -121,7 +121,7 @@ const byMessage: [RegExp, string][] = [
   [/^(?:conio|windows)\.h: No such file/i, 'That header exists only on Windows.'],
 ];
 
-function fill(rules: readonly [RegExp, string][], text: string): string | undefined {
+function firstHint(rules: readonly [RegExp, string][], text: string): string | undefined {
   for (const [pattern, hint] of rules) {
     const match = pattern.exec(text);
     if (match) return hint.replace(/\$(\d)/g, (_, group: string) => match[Number(group)] ?? '');
@@ -129,7 +129,7 @@ function fill(rules: readonly [RegExp, string][], text: string): string | undefi
   return undefined;
 }
 
-/** What a word processor or a web page has done to the text. */
+/** A hint for text that was damaged by pasting it from a word processor or a web page. */
 export function typingHint(text: string): string | undefined {
   const tokens = tokenize(text);
   const bare = tokens
@@ -143,10 +143,10 @@ export function typingHint(text: string): string | undefined {
   if (/[；，（）｛｝：]/.test(bare)) return 'This is full-width punctuation: type the ASCII signs instead.';
   const lost =
     /(?:^|[\s*])_{0,2}(global|device|shared|constant)_{0,2}[\s*]+(?:void|int|float|double|unsigned|char)\b/.exec(bare);
-  return lost && !lost[0].includes(`__${lost[1]}__`) ? fill(byName, lost[1] ?? '') : undefined;
+  return lost && !lost[0].includes(`__${lost[1]}__`) ? firstHint(hintsByName, lost[1] ?? '') : undefined;
 }
 
-/** A launch with two signs, or four, where it needs three. */
+/** A hint for a launch that has the wrong number of angle brackets. */
 function launchHint(line: string): string | undefined {
   const [, opening, closing] = /\w>?(<{2,})[^<>;"]+,[^;"]*?(>{2,})\(/.exec(line.replace(/\s/g, '')) ?? [];
   const isMiscounted = opening !== undefined && `${opening}${closing}` !== '<<<>>>';
@@ -167,14 +167,15 @@ function lacksSemicolon(lines: readonly string[]): boolean {
   return last !== undefined && last.kind !== 'directive' && /[\w)\]"']$|\+\+|--/.test(last.text);
 }
 
-export function hintFor(
-  message: string,
-  place: Place | undefined,
-  { source, scope, plan }: Surroundings,
-): string | undefined {
+export function hintFor(message: string, place: Place | undefined, context: HintContext): string | undefined {
+  const { source, scope, plan } = context;
   const line = place?.text ?? '';
   const name = unknownName(message, line);
-  const known = typingHint(line) ?? launchHint(line) ?? fill(byMessage, message) ?? (name && fill(byName, name));
+  const known =
+    typingHint(line) ??
+    launchHint(line) ??
+    firstHint(hintsByMessage, message) ??
+    (name && firstHint(hintsByName, name));
   if (known) return known;
   if (message === 'expected a ";"' && place && lacksSemicolon(source.text.split('\n').slice(0, place.line - 1)))
     return 'The line of code above this one does not end in a semicolon.';
@@ -192,12 +193,8 @@ export function hintFor(
     ...macros.keys(),
     ...entries.flatMap(({ definition }) => [...definition.names.keys()]),
   ];
-  const guess =
-    name.length > 3 &&
-    nearest(
-      name,
-      [...names, ...commonNames, ...written].filter((other) => other !== name),
-    );
+  const candidates = [...names, ...commonNames, ...written].filter((other) => other !== name);
+  const guess = name.length > 3 && nearest(name, candidates);
   return guess ? `Did you mean ${guess}?` : undefined;
 }
 

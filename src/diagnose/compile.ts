@@ -1,4 +1,4 @@
-// Puts what nvcc said into the notebook's terms: cells and lines, never generated code.
+// Turns nvcc's messages into errors and warnings that name cells and lines, and never generated code.
 import { Failure, type Place, type SourceLine } from '../base/failure.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
@@ -7,9 +7,11 @@ import type { Bundle } from '../render/bundle.js';
 import { renderNote } from '../render/note.js';
 import { counted } from '../render/units.js';
 import type { CompilerMessage } from '../toolchain/types.js';
-import { caretIn, excerptOf } from './compile-excerpt.js';
+import { caretColumn, excerptOf } from './compile-excerpt.js';
 import { hintFor, typingHint } from './compile-hints.js';
+import { lineOf as linePhrase } from './wording.js';
 
+/** The cell that was compiled, and how to map the compiler's files and lines to cells. */
 export interface Explaining {
   source: CellSource;
   count: number;
@@ -31,8 +33,8 @@ const generatedNames: [RegExp, string][] = [
   [/\bTHRUST_\d\w*_NS::|\bCUB_\d\w*::|\b__cxx11::/g, ''],
 ];
 
-function plain(text: string, { countOf }: Explaining): string {
-  const clean = generatedNames.reduce((so, [pattern, replacement]) => so.replace(pattern, replacement), text);
+function userText(text: string, { countOf }: Explaining): string {
+  const clean = generatedNames.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text);
   const named = clean.replace(
     /"?\bcell_[0-9a-f]{12}\b"?/g,
     (file) => `cell ${countOf(file.replaceAll('"', '')) ?? '?'}`,
@@ -46,21 +48,21 @@ function placeOf({ source, notes }: CompilerMessage, { locate }: Explaining): Pl
 
 const isGenerated = ({ file }: SourceLine) => /^icuda$|^<|\/icuda(\.h|\/\w+\.h)$|\.cudafe1\.|\.stub\.c$/.test(file);
 
-function where(source: SourceLine | undefined, explaining: Explaining): string | undefined {
-  const place = source && explaining.locate([source]);
-  if (place) return `cell ${place.cell}, line ${place.line}`;
+function describeSource(source: SourceLine | undefined, context: Explaining): string | undefined {
+  const place = source && context.locate([source]);
+  if (place) return linePhrase(place);
   return source && !isGenerated(source)
     ? `${source.file.replace(/^.*\/include\//, '')}, line ${source.line}`
     : undefined;
 }
 
-/** The line with its caret, and what the compiler added. */
-function body(message: CompilerMessage, explaining: Explaining): string[] {
+/** The quoted line with its caret, and the compiler's notes. */
+function detailLines(message: CompilerMessage, context: Explaining): string[] {
   const { source, excerpt } = message;
-  const place = placeOf(message, explaining);
-  const isOwnLine = source && explaining.locate([source]);
-  const lines = place ? excerptOf(place, caretIn(place.text, isOwnLine ? excerpt : undefined)) : [];
-  const elsewhere = isOwnLine ? undefined : where(source, explaining);
+  const place = placeOf(message, context);
+  const isOwnLine = source && context.locate([source]);
+  const lines = place ? excerptOf(place, caretColumn(place.text, isOwnLine ? excerpt : undefined)) : [];
+  const elsewhere = isOwnLine ? undefined : describeSource(source, context);
   if (elsewhere) lines.push(`  in ${elsewhere}`);
   if (elsewhere && source && excerpt && !place) lines.push(...excerptOf({ ...source, ...excerpt }, excerpt.caret));
 
@@ -69,62 +71,60 @@ function body(message: CompilerMessage, explaining: Explaining): string[] {
   );
   const shown =
     notes.length > maxNotes
-      ? notes.filter((note, i) => i < 2 || (note.source && explaining.locate([note.source])))
+      ? notes.filter((note, i) => i < 2 || (note.source && context.locate([note.source])))
       : notes;
   for (const note of shown.slice(0, maxNotes)) {
-    const at = where(note.source, explaining);
-    lines.push(`  ${plain(note.text, explaining)}${at ? ` (${at})` : ''}`);
+    const at = describeSource(note.source, context);
+    lines.push(`  ${userText(note.text, context)}${at ? ` (${at})` : ''}`);
   }
   return lines;
 }
 
-function headed(message: CompilerMessage, explaining: Explaining): string[] {
-  const place = placeOf(message, explaining);
-  const head = `${place ? `cell ${place.cell}, line ${place.line}: ` : ''}${plain(message.text, explaining)}`;
-  return [head, ...body(message, explaining)];
+function messageLines(message: CompilerMessage, context: Explaining): string[] {
+  const place = placeOf(message, context);
+  const head = `${place ? `${linePhrase(place)}: ` : ''}${userText(message.text, context)}`;
+  return [head, ...detailLines(message, context)];
 }
 
-/** A line that is emitted twice, as a prototype and a body are, is complained of twice. */
-function distinct(messages: readonly CompilerMessage[], explaining: Explaining): CompilerMessage[] {
+/** Removes repeats. A line that is emitted twice, in a prototype and in a body, gets the same message twice. */
+function distinct(messages: readonly CompilerMessage[], context: Explaining): CompilerMessage[] {
   const byText = new Map<string, CompilerMessage>();
   for (const message of messages) {
-    const key = JSON.stringify([plain(message.text, explaining), placeOf(message, explaining)]);
+    const key = JSON.stringify([userText(message.text, context), placeOf(message, context)]);
     if (!byText.has(key)) byText.set(key, message);
   }
   return [...byText.values()];
 }
 
-/** Definitions are emitted ahead of statements, so the compiler's order is not the reader's. */
-function inReadingOrder(errors: readonly CompilerMessage[], explaining: Explaining): CompilerMessage[] {
+/** Sorts a fragment's errors by line. The compiler's order differs, as definitions are emitted before statements. */
+function inReadingOrder(errors: readonly CompilerMessage[], context: Explaining): CompilerMessage[] {
   const lines = errors
-    .map((error) => placeOf(error, explaining))
-    .map((place) => (place?.cell === explaining.count ? place.line : undefined));
-  if (!explaining.plan || lines.includes(undefined)) return [...errors];
+    .map((error) => placeOf(error, context))
+    .map((place) => (place?.cell === context.count ? place.line : undefined));
+  if (!context.plan || lines.includes(undefined)) return [...errors];
   return errors
     .map((error, i) => ({ error, line: lines[i] ?? 0 }))
     .sort((a, b) => a.line - b.line)
     .map(({ error }) => error);
 }
 
-export function compileFailure(messages: readonly CompilerMessage[], explaining: Explaining): Failure {
-  const all = distinct(
-    messages.filter(({ severity }) => severity === 'error'),
-    explaining,
-  );
-  // What goes wrong in generated code follows from what went wrong in the user's.
+export function compileFailure(messages: readonly CompilerMessage[], context: Explaining): Failure {
+  const errors = messages.filter(({ severity }) => severity === 'error');
+  const all = distinct(errors, context);
+  // Errors in generated code are consequences of errors in the user's, so they show only if there are no others.
   const own = all.filter(
     ({ text, source }) => !/\bicuda::cell::|icuda_tag_/.test(text) && !(source && /icuda\/cell\.h$/.test(source.file)),
   );
-  const [first, ...rest] = inReadingOrder(own.length ? own : all, explaining);
+  const [first, ...rest] = inReadingOrder(own.length ? own : all, context);
   if (!first) return new Failure('CompileError', 'nvcc failed and gave no reason');
 
-  const place = placeOf(first, explaining);
-  const text = plain(first.text, explaining);
-  const dropped = droppedVariable(text, explaining);
-  const hint = dropped ? 'Declare it again.' : hintFor(text, place, explaining);
-  const others = rest.filter((error) => !place || JSON.stringify(placeOf(error, explaining)) !== JSON.stringify(place));
-  const details = [...body(first, explaining), ...(hint ? [hint] : [])];
-  for (const error of others.slice(0, maxErrors - 1)) details.push('', ...headed(error, explaining));
+  const place = placeOf(first, context);
+  const text = userText(first.text, context);
+  const dropped = droppedVariable(text, context);
+  const hint = dropped ? 'Declare it again.' : hintFor(text, place, context);
+  const others = rest.filter((error) => !place || JSON.stringify(placeOf(error, context)) !== JSON.stringify(place));
+  const details = [...detailLines(first, context), ...(hint ? [hint] : [])];
+  for (const error of others.slice(0, maxErrors - 1)) details.push('', ...messageLines(error, context));
   if (others.length >= maxErrors) details.push('', `… and ${counted(others.length - maxErrors + 1, 'more error')}.`);
   return new Failure('CompileError', dropped ?? text, { place, details });
 }
@@ -136,35 +136,31 @@ function droppedVariable(text: string, { scope, plan }: Explaining): string | un
   return reason && `${name} was dropped, because ${reason}`;
 }
 
-export function sourceFailure({ message, at }: SourceError, explaining: Explaining): Failure {
-  const place = explaining.locate([{ file: at.cell.file, line: lineOf(at) }]);
+export function sourceFailure({ message, at }: SourceError, context: Explaining): Failure {
+  const place = context.locate([{ file: at.cell.file, line: lineOf(at) }]);
   const column = at.start - (at.cell.text.lastIndexOf('\n', at.start - 1) + 1);
-  const hint = typingHint(place?.text ?? '') ?? typingHint(explaining.source.text);
+  const hint = typingHint(place?.text ?? '') ?? typingHint(context.source.text);
   const details = [...(place ? excerptOf(place, Math.min(column, place.text.length)) : []), ...(hint ? [hint] : [])];
   return new Failure('CompileError', message, { place, details });
 }
 
-/** Those of earlier cells were shown there. What a fragment leaves unused, a later cell may use. */
-export function warningNote(messages: readonly CompilerMessage[], explaining: Explaining): Bundle | undefined {
+/** The warnings to show: not those of earlier cells, nor those about an unused name that a later cell may use. */
+export function warningNote(messages: readonly CompilerMessage[], context: Explaining): Bundle | undefined {
+  const { plan } = context;
+  const unusedWarning = /^(?:function|variable) "(.+?)" was (?:declared but never referenced|set but never used)/;
   const isWorthShowing = (message: CompilerMessage) => {
-    const unused = /^(?:function|variable) "(.+?)" was (?:declared but never referenced|set but never used)/.exec(
-      message.text,
-    )?.[1];
-    if (
-      unused &&
-      explaining.plan &&
-      (/icuda_/.test(unused) || explaining.plan.scope.named(unused.replace(/^.*::|\(.*/g, '')).length)
-    )
+    const unused = unusedWarning.exec(message.text)?.[1];
+    if (unused && plan && (/icuda_/.test(unused) || plan.scope.named(unused.replace(/^.*::|\(.*/g, '')).length))
       return false;
     const files = [message, ...message.notes].flatMap(({ source }) => source?.file ?? []);
     return (
-      files.includes(explaining.source.file) ||
+      files.includes(context.source.file) ||
       !files.some((file) => /^cell_/.test(file) || isGenerated({ file, line: 0 }))
     );
   };
-  const warnings = distinct(messages.filter(isWorthShowing), explaining);
+  const warnings = distinct(messages.filter(isWorthShowing), context);
   if (!warnings.length) return undefined;
-  const details = warnings.slice(0, maxWarnings).flatMap((warning) => headed(warning, explaining));
+  const details = warnings.slice(0, maxWarnings).flatMap((warning) => messageLines(warning, context));
   if (warnings.length > maxWarnings) details.push(`… and ${warnings.length - maxWarnings} more.`);
   return renderNote(`${counted(warnings.length, 'warning')} from nvcc`, 'warning', details);
 }

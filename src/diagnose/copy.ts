@@ -1,12 +1,12 @@
-// Why a copy or a memset failed.
+// Explains a failed copy or memset.
 import { formatCount } from '../render/units.js';
-import { classify, distance, liveAt, nearest, outside, type Pointer, pointerPhrase } from './pointer.js';
+import { classify, distance, liveAt, nearestAllocation, outside, type Pointer, pointerPhrase } from './pointer.js';
 import type { Explanation, FailedCall } from './process-state.js';
 import { bareName, callArguments } from './source.js';
 import { allocationPhrase, explained, size } from './wording.js';
 
-/** Which argument is which. */
-interface Layout {
+/** The position of each argument of a call. */
+interface ArgumentLayout {
   to?: number;
   from?: number;
   symbol?: number;
@@ -16,8 +16,8 @@ interface Layout {
   kind?: number;
 }
 
-/** A 2D call's pitch follows its pointer. */
-const layouts: Readonly<Record<string, Layout>> = {
+/** The layout of each call. In a 2D call, a pitch is the argument after its pointer. */
+const layouts: Readonly<Record<string, ArgumentLayout>> = {
   cudaMemcpy: { to: 0, from: 1, bytes: 2, kind: 3 },
   cudaMemcpy2D: { to: 0, from: 2, bytes: 4, rows: 5, kind: 6 },
   cudaMemcpyToSymbol: { symbol: 0, from: 1, bytes: 2, offset: 3, kind: 4 },
@@ -26,17 +26,22 @@ const layouts: Readonly<Record<string, Layout>> = {
   cudaMemset2D: { to: 0, bytes: 3, rows: 4 },
 };
 
-const kinds = ['HostToHost', 'HostToDevice', 'DeviceToHost', 'DeviceToDevice'].map((name) => `cudaMemcpy${name}`);
+const directions = ['HostToHost', 'HostToDevice', 'DeviceToHost', 'DeviceToDevice'].map((name) => `cudaMemcpy${name}`);
 
+/** The source or the destination of a copy. */
 interface Side {
-  /** `its source d_in` */
+  /** How a message names it, such as `its source d_in`. */
   title: string;
   address: bigint;
   pointer: Pointer;
   pitch?: bigint;
 }
 
-function sideOf({ words, state, place, call }: FailedCall, layout: Layout, role: 'to' | 'from'): Side | undefined {
+function sideOf(
+  { words, state, place, call }: FailedCall,
+  layout: ArgumentLayout,
+  role: 'to' | 'from',
+): Side | undefined {
   const index = layout[role];
   if (index === undefined) return undefined;
   const address = words[index] ?? 0n;
@@ -66,7 +71,7 @@ function badPointer({ place, state }: FailedCall, { title, pointer, address }: S
       'Use cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or ask cudaGetSymbolAddress for its address.',
     );
   if (pointer.kind !== 'unknown') return undefined;
-  const near = nearest(liveAt(state), address);
+  const near = nearestAllocation(liveAt(state), address);
   if (!near || distance(near, address) > near.bytes * 16)
     return explained(
       sentence,
@@ -79,20 +84,20 @@ function badPointer({ place, state }: FailedCall, { title, pointer, address }: S
 }
 
 function wrongDirection(kind: number, to: Side | undefined, from: Side | undefined): Explanation | undefined {
-  const name = kinds[kind];
+  const name = directions[kind];
   if (!name)
     return kind > 4 ? explained(`${kind} is no direction of copy`, 'Check the order of the arguments.') : undefined;
   const said = { to: kind & 1 ? 'device' : 'host', from: kind & 2 ? 'device' : 'host' };
   const real = { to: to ? (memoryOf(to) ?? said.to) : 'device', from: from ? (memoryOf(from) ?? said.from) : 'device' };
   if (real.to === said.to && real.from === said.from) return undefined;
-  const right = kinds[Number(real.to === 'device') + 2 * Number(real.from === 'device')];
-  const facts = `${to?.title ?? 'its destination'} is ${real.to} memory and ${from?.title ?? 'its source'} is ${real.from} memory`;
+  const right = directions[Number(real.to === 'device') + 2 * Number(real.from === 'device')];
+  const actual = `${to?.title ?? 'its destination'} is ${real.to} memory and ${from?.title ?? 'its source'} is ${real.from} memory`;
   const onHost = [to, from].find((side) => side?.title.includes('&') && memoryOf(side) === 'host');
   const advice =
     right === 'cudaMemcpyHostToHost'
       ? `One of them should be a pointer from cudaMalloc${onHost ? ': pass the pointer itself, without &' : ''}.`
       : `Use ${right}, or if the direction is what you meant, check the order: the destination comes first.`;
-  return explained(`it says ${name}, but ${facts}`, advice);
+  return explained(`it says ${name}, but ${actual}`, advice);
 }
 
 function tooLarge({ place }: FailedCall, side: Side, bytes: bigint, rows: bigint): Explanation | undefined {
@@ -135,7 +140,7 @@ export function explainSymbol({ call, state, place, words }: FailedCall, index: 
   );
 }
 
-function symbolTooSmall({ state, words }: FailedCall, layout: Layout, bytes: bigint): Explanation | undefined {
+function symbolTooSmall({ state, words }: FailedCall, layout: ArgumentLayout, bytes: bigint): Explanation | undefined {
   if (layout.symbol === undefined) return undefined;
   const pointer = classify(state, words[layout.symbol] ?? 0n);
   const offset = words[layout.offset ?? 0] ?? 0n;
@@ -148,7 +153,7 @@ function symbolTooSmall({ state, words }: FailedCall, layout: Layout, bytes: big
   );
 }
 
-function cause(failure: FailedCall, layout: Layout): Explanation | undefined {
+function cause(failure: FailedCall, layout: ArgumentLayout): Explanation | undefined {
   const word = (index: number | undefined) => (index === undefined ? undefined : failure.words[index]);
   const bytes = word(layout.bytes) ?? 0n;
   if (failure.name === 'cudaErrorInvalidSymbol') return explainSymbol(failure, layout.symbol ?? 0);

@@ -1,9 +1,9 @@
-// Explains a sudden end of the host's code.
-import { classify, distance, liveAt, nearest, pointerPhrase } from './pointer.js';
+// Explains why host code ended early: a signal, an uncaught exception, an exit or an interrupt.
+import { classify, distance, liveAt, nearestAllocation, pointerPhrase } from './pointer.js';
 import type { Diagnosis, Explanation, ProcessState, SourceLocation } from './process-state.js';
 import { explainStackOverflow } from './stack-overflow.js';
 import { otherSuspects, unfinishedLaunches } from './unlocated.js';
-import { allocationPhrase, at, explained, hex, launchName, size } from './wording.js';
+import { allocationPhrase, at, diagnosis, explained, hex, launchName, size } from './wording.js';
 
 export interface Crash {
   signal: string;
@@ -13,11 +13,11 @@ export interface Crash {
   access?: 'read' | 'write' | 'call';
   stackPointer?: bigint;
   stackLimit?: number;
-  /** Where a large frame would have ended, if one was being made. Otherwise it is arbitrary. */
+  /** The end of the large stack frame that was being allocated. If there was none, the value is arbitrary. */
   frameEnd?: bigint;
-  /** What the C library said before it aborted. */
+  /** The message that the C library printed before it aborted. */
   lastWords?: string;
-  /** The call of the runtime that was under way. */
+  /** The CUDA runtime call that was in progress. */
   call?: { name: string; words: readonly bigint[] };
   place?: SourceLocation;
   /** Whether the innermost frame is not the user's. */
@@ -27,14 +27,14 @@ export interface Crash {
 }
 
 /** The `si_code` of a fault that carries no address, as for a pointer that is not even canonical. */
-const noAddress = 128;
+const noAddressCode = 128;
 
 function isStackOverflow({ address, stackPointer, code }: Crash): boolean {
-  if (address === undefined || stackPointer === undefined || code === noAddress) return false;
+  if (address === undefined || stackPointer === undefined || code === noAddressCode) return false;
   return address > stackPointer - 65536n && address < stackPointer + 65536n;
 }
 
-function inCall({ name, words }: NonNullable<Crash['call']>, { state, address = 0n }: Crash): Explanation {
+function crashInCall({ name, words }: NonNullable<Crash['call']>, { state, address = 0n }: Crash): Explanation {
   if (/^cuda(Malloc|HostAlloc)/.test(name))
     return explained(
       `${name} crashed as it stored its result`,
@@ -58,9 +58,9 @@ function segmentationFault(crash: Crash): Explanation {
   const { address, state, place, access } = crash;
   const who = crash.inLibrary && place ? 'a function called here' : 'host code';
   const verb = access === 'write' ? 'wrote to' : access === 'read' ? 'read' : 'used';
-  if (crash.call) return inCall(crash.call, crash);
+  if (crash.call) return crashInCall(crash.call, crash);
   if (address === undefined) return explained('the process ended with a segmentation fault');
-  if (crash.code === noAddress)
+  if (crash.code === noAddressCode)
     return explained(`${who} used a pointer that holds garbage`, 'It was never set, or has been overwritten.');
   if (access === 'call') return explained(`host code called through a ${address ? 'bad' : 'null'} function pointer`);
 
@@ -94,7 +94,7 @@ function segmentationFault(crash: Crash): Explanation {
   }
   if (target.kind === 'host' && access === 'write')
     return explained(`${who} wrote to memory that is read-only`, 'A string literal or a constant cannot be changed.');
-  const near = nearest(liveAt(state), address);
+  const near = nearestAllocation(liveAt(state), address);
   return explained(
     `${who} ${verb} ${hex(address)}, where there is no memory`,
     near && distance(near, address) < 1 << 16 ? `That is next to ${allocationPhrase(near, place)}.` : undefined,
@@ -140,40 +140,30 @@ export function explainCrash(crash: Crash): Diagnosis {
     return explainStackOverflow(place, limit, crash.isRecursion ?? false, frameBytes);
   }
   const other = otherSignals[name] ?? explained(`the process was ended by ${name}`);
-  return {
-    name,
-    place,
-    ...(name === 'SIGSEGV' ? segmentationFault(crash) : name === 'SIGABRT' ? abort(crash) : other),
-  };
+  const explanation = name === 'SIGSEGV' ? segmentationFault(crash) : name === 'SIGABRT' ? abort(crash) : other;
+  return { name, place, ...explanation };
 }
 
-export function explainException(
-  { type, what }: { type?: string; what?: string },
-  place: SourceLocation | undefined,
-): Diagnosis {
+export function explainException({ type, what }: { type?: string; what?: string }, place?: SourceLocation): Diagnosis {
   if (!type) {
     const advice = 'A std::thread may have been destroyed without join(), or a pure virtual function called.';
-    return { name: 'SIGABRT', place, ...explained('std::terminate was called', advice) };
+    return diagnosis('SIGABRT', place, 'std::terminate was called', advice);
   }
   const name = type.replace(/\[abi:[^\]]*\]|\b(?:__cxx11|THRUST_\w+_NS|_V_\w+|icuda_\w+)::/g, '');
   const [first, ...rest] = (what ?? '').trim().split('\n');
-  return { name, place, ...explained(`nothing caught this ${name}${first ? `: ${first}` : ''}`, ...rest) };
+  return diagnosis(name, place, `nothing caught this ${name}${first ? `: ${first}` : ''}`, ...rest);
 }
 
-export function explainExit(
-  status: number,
-  how: 'program' | 'command' | 'call',
-  place: SourceLocation | undefined,
-): Diagnosis {
+export function explainExit(status: number, how: 'program' | 'command' | 'call', place?: SourceLocation): Diagnosis {
   const sentences = {
     call: `exit(${status}) was called`,
     program: `main returned ${status}`,
     command: `the command exited with status ${status}`,
   };
-  return { name: 'ExitStatus', place, ...explained(sentences[how]) };
+  return diagnosis('ExitStatus', place, sentences[how]);
 }
 
-/** `unfinished` is the kernel that the GPU was at, where that is known. */
+/** Says what was running at an interrupt. `unfinished` is the kernel that the GPU was running, if that is known. */
 export function explainInterrupt(
   { state, place, call }: Pick<Crash, 'state' | 'place' | 'call'>,
   unfinished?: string,
@@ -185,19 +175,13 @@ export function explainInterrupt(
   const launch = known ?? suspects.at(-1);
   if (!launch || !(call ?? known)) {
     const launched = launch && `The latest launch was of ${launchName(launch)}${at(launch.place, place)}.`;
-    return {
-      name: 'Interrupted',
-      place,
-      ...explained(place ? 'the cell was interrupted here' : 'the cell was interrupted', launched),
-    };
+    return diagnosis('Interrupted', place, `the cell was interrupted${place ? ' here' : ''}`, launched);
   }
-  return {
-    name: 'Interrupted',
-    place: launch.place,
-    ...explained(
-      `${launchName(launch)} was still running when the cell was interrupted`,
-      !known && otherSuspects(suspects, launch),
-      'If it should have ended, look for a loop whose condition never turns false (a step of 0, a NaN, a tolerance below rounding), or a barrier that only some threads reach.',
-    ),
-  };
+  return diagnosis(
+    'Interrupted',
+    launch.place,
+    `${launchName(launch)} was still running when the cell was interrupted`,
+    !known && otherSuspects(suspects, launch),
+    'If it should have ended, look for a loop whose condition never turns false (a step of 0, a NaN, a tolerance below rounding), or a barrier that only some threads reach.',
+  );
 }

@@ -1,16 +1,16 @@
-// What an error means, by its name, its number or its message.
+// Looks up what an error means by its name, number or message, for %explain.
 import { adviceFor } from './advice.js';
 import { oldCodes } from './old-codes.js';
 import type { Explanation } from './process-state.js';
 import { explained } from './wording.js';
 
-export interface ErrorCode {
+interface ErrorCode {
   name: string;
   number: number;
   description: string;
 }
 
-/** The documented enumerators of driver_types.h or cuda.h that are errors. */
+/** Reads the error codes and their documentation from the text of driver_types.h or cuda.h. */
 export function readErrorCodes(header: string): ErrorCode[] {
   const enumerator = /^\s*(cudaSuccess|cudaError\w+|CUDA_SUCCESS|CUDA_ERROR_\w+)\s*=\s*(\d+)/;
   return header.split('/**').flatMap((piece) => {
@@ -25,7 +25,7 @@ export function readErrorCodes(header: string): ErrorCode[] {
   });
 }
 
-/** The names that icuda gives to what CUDA has no error for. */
+/** icuda's own error names, for failures that CUDA has no code for. */
 const ownErrors: Readonly<Record<string, string>> = {
   CompileError: 'nvcc refused the cell. Nothing ran, and nothing changed.',
   ExitStatus: 'A program or command ended with a status other than 0, or a cell called exit().',
@@ -55,7 +55,7 @@ export interface Catalog {
   message(code: number): string | undefined;
 }
 
-const plain = (text: string) =>
+const normalize = (text: string) =>
   text
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '')
@@ -84,18 +84,18 @@ function byNumber(number: number, catalog: Catalog): Explanation[] {
   return [...(today ? [describe(today, catalog)] : []), ...(oldName && oldName !== today?.name ? [formerly] : [])];
 }
 
-/** Empty if nothing goes by that name, number or message. */
+/** The explanations of the errors with this name, number or message. An old number can have two; a miss has none. */
 export function explainError(query: string, catalog: Catalog): Explanation[] {
   if (/^(\d+|0x[\da-f]+)$/i.test(query)) return byNumber(Number(query), catalog);
-  const wanted = plain(query);
-  const own = Object.entries(ownErrors).find(([name]) => plain(name) === wanted);
+  const wanted = normalize(query);
+  const own = Object.entries(ownErrors).find(([name]) => normalize(name) === wanted);
   if (own) return [explained(own[0], own[1])];
   const { runtime, driver } = catalog;
-  const ofDriver = driver.find(({ name }) => plain(name) === wanted);
+  const ofDriver = driver.find(({ name }) => normalize(name) === wanted);
   const found =
-    runtime.find(({ name }) => plain(name) === wanted) ??
+    runtime.find(({ name }) => normalize(name) === wanted) ??
     runtime.find(({ number }) => number === ofDriver?.number) ??
     ofDriver ??
-    runtime.find(({ number }) => wanted.length > 5 && plain(catalog.message(number) ?? '').includes(wanted));
+    runtime.find(({ number }) => wanted.length > 5 && normalize(catalog.message(number) ?? '').includes(wanted));
   return found ? [describe(found, catalog)] : [];
 }

@@ -1,24 +1,21 @@
 // Explains what a kernel did wrong, whether the CPU device or compute-sanitizer found it.
 import { type Dim3, formatCount } from '../render/units.js';
-import { explainAccess, type Incident, verbs } from './access.js';
+import { type AccessContext, accessPhrase, explainAccess, verbs } from './access.js';
 import type { DeviceFinding, DeviceSite } from '../runtime/protocol/finding.js';
 import { classify, pointerPhrase } from './pointer.js';
-import type { Diagnosis, Explanation, Launch, ProcessState, SourceLocation } from './process-state.js';
+import type { Diagnosis, Explanation, Launch, SourceLocation } from './process-state.js';
 import { withoutComments } from '../language/syntax/lexer.js';
-import { allocationPhrase, at, capital, explained, hex, launchName, size, triple, valueOf } from './wording.js';
+import { allocationPhrase, at, capitalize, explained, hex, launchName, size, triple, valuePhrase } from './wording.js';
 
-export interface Fault {
+interface Fault extends Omit<AccessContext, 'access'> {
   finding: DeviceFinding;
-  state: ProcessState;
-  launch: Launch | undefined;
-  place: SourceLocation | undefined;
-  /** The other side of a race. */
+  /** The line of the other access in a race. */
   otherPlace?: SourceLocation;
 }
 
-type Found<Cause> = Extract<DeviceFinding, { cause: Cause }>;
+type FindingOf<Cause> = Extract<DeviceFinding, { cause: Cause }>;
 
-const names = {
+const errorNames = {
   misaligned: 'cudaErrorMisalignedAddress',
   'uninitialized-read': 'UninitializedRead',
   race: 'Race',
@@ -29,7 +26,7 @@ const names = {
   unsupported: 'Unsupported',
 } as const;
 
-/** Whether the device goes on working after it. */
+/** Whether the device is still usable after this finding. */
 export const isSurvivable = ({ cause }: DeviceFinding) => cause === 'race' || cause === 'uninitialized-read';
 
 function threadPhrase({ thread, block }: DeviceSite, launch: Launch | undefined): string | undefined {
@@ -37,7 +34,8 @@ function threadPhrase({ thread, block }: DeviceSite, launch: Launch | undefined)
   return thread && `thread ${index(thread, launch?.block)}${block ? ` of block ${index(block, launch?.grid)}` : ''}`;
 }
 
-function misaligned({ access, state, launch, place }: Incident): Explanation {
+function misaligned(context: AccessContext): Explanation {
+  const { access, state, launch, place } = context;
   const target = classify(state, access.address, launch?.serial);
   const where =
     access.space !== 'global'
@@ -46,17 +44,17 @@ function misaligned({ access, state, launch, place }: Incident): Explanation {
         ? pointerPhrase(target, place)
         : `at ${hex(access.address)}`;
   return explained(
-    `${launchName(launch)} ${verbs[access.kind]} ${valueOf(access.bytes)} ${where}, which is not a multiple of ${access.bytes}`,
+    `${accessPhrase(context)} ${valuePhrase(access.bytes)} ${where}, which is not a multiple of ${access.bytes}`,
     `A pointer that is cast to a wider type must be aligned for it. Round the offset up to a multiple of ${size(access.bytes)}, or use the narrower type.`,
   );
 }
 
-function uninitialized({ access, state, launch, place }: Incident): Explanation {
-  const does = `${launchName(launch)} ${verbs[access.kind]}`;
+function uninitialized(context: AccessContext): Explanation {
+  const { access, state, launch, place } = context;
   if (access.space !== 'global') {
     return explained(
-      `${does} ${access.space} memory that nothing has written`,
-      `${capital(access.space)} memory starts as garbage. Set every element that is read${access.space === 'shared' ? ', and call __syncthreads() before reading' : ''}.`,
+      `${accessPhrase(context)} ${access.space} memory that nothing has written`,
+      `${capitalize(access.space)} memory starts as garbage. Set every element that is read${access.space === 'shared' ? ', and call __syncthreads() before reading' : ''}.`,
     );
   }
   const target = classify(state, access.address, launch?.serial);
@@ -65,12 +63,12 @@ function uninitialized({ access, state, launch, place }: Incident): Explanation 
       ? `byte ${formatCount(target.offset)} of ${allocationPhrase(target.allocation, place)}`
       : hex(access.address);
   return explained(
-    `${does} ${where}, which nothing has written`,
+    `${accessPhrase(context)} ${where}, which nothing has written`,
     'cudaMalloc does not clear memory. Fill all of it first, with cudaMemset, cudaMemcpy or a kernel.',
   );
 }
 
-function race({ access, other }: Found<'race'>, { state, launch, place, otherPlace }: Fault): Explanation {
+function race({ access, other }: FindingOf<'race'>, { state, launch, place, otherPlace }: Fault): Explanation {
   const target = classify(state, access.address, launch?.serial);
   const isShared = access.space === 'shared';
   const memory =
@@ -90,7 +88,7 @@ function race({ access, other }: Found<'race'>, { state, launch, place, otherPla
   );
 }
 
-function divergentBarrier({ arrived, expected }: Found<'divergent-barrier'>, name: string): Explanation {
+function divergentBarrier({ arrived, expected }: FindingOf<'divergent-barrier'>, name: string): Explanation {
   const who =
     arrived && expected
       ? `only ${formatCount(arrived)} of a block's ${formatCount(expected)} threads`
@@ -132,7 +130,7 @@ export function explainFault(fault: Fault): Diagnosis {
   const found =
     finding.cause === 'invalid-access'
       ? explainAccess({ ...fault, place, access: finding.access }, finding.extent)
-      : { name: names[finding.cause], ...explainCause({ ...fault, place }, finding) };
+      : { name: errorNames[finding.cause], ...explainCause({ ...fault, place }, finding) };
   const threads = [finding, ...(finding.cause === 'race' ? [finding.other] : [])].flatMap(
     (site) => threadPhrase(site, launch) ?? [],
   );

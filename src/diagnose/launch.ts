@@ -1,14 +1,14 @@
-// Why a launch was refused.
+// Explains a kernel launch that the runtime refused.
 import { type Dim3, formatCount, formatShape } from '../render/units.js';
 import type { Explanation, FailedCall, Launch, Limits, Resources } from './process-state.js';
 import { explained, launchName, size, triple, volume } from './wording.js';
 
-const warp = 32;
+const warpSize = 32;
 const axes = ['x', 'y', 'z'];
 
-/** Registers are handed to each warp 256 at a time, from four equal banks. */
+/** How many warps fit in a register file. It has four equal banks, and a warp gets registers in units of 256. */
 export function warpsThatFit(registersPerThread: number, registers: number): number {
-  const perWarp = Math.ceil((Math.max(registersPerThread, 1) * warp) / 256) * 256;
+  const perWarp = Math.ceil((Math.max(registersPerThread, 1) * warpSize) / 256) * 256;
   return Math.floor(registers / 4 / perWarp) * 4;
 }
 
@@ -31,7 +31,7 @@ function badSize(what: 'grid' | 'block', dimensions: Dim3): Explanation | undefi
 function tooManyThreads({ grid, block }: Launch, limits: Limits): Explanation | undefined {
   const threads = volume(block);
   if (threads <= limits.threadsPerBlock) return undefined;
-  const looksSwapped = volume(grid) <= limits.threadsPerBlock && volume(grid) % warp === 0;
+  const looksSwapped = volume(grid) <= limits.threadsPerBlock && volume(grid) % warpSize === 0;
   const shape = threads === block[0] ? '' : `${formatShape(block)} = `;
   const split =
     block[1] > 1
@@ -71,7 +71,7 @@ function overKernelLimit({ block }: Launch, resources: Resources, limits: Limits
   const { registers, maxThreads } = resources;
   const threads = volume(block);
   if (threads <= maxThreads) return undefined;
-  if (threads <= warpsThatFit(registers, limits.registersPerBlock) * warp) {
+  if (threads <= warpsThatFit(registers, limits.registersPerBlock) * warpSize) {
     return explained(
       `it asks for ${formatCount(threads)} threads in a block, and its __launch_bounds__ allow ${formatCount(maxThreads)}`,
       'Launch smaller blocks, or raise the bound.',

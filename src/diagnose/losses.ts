@@ -1,7 +1,7 @@
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
 
-/** A sentence for each reason why a cell cost the notebook some values. */
+/** Says which variables a cell dropped or reset, in one sentence for each reason. */
 export function lossesBetween(before: Scope, after: Scope, { reset }: Pick<Plan, 'reset'>): string[] {
   const byReason = new Map<string, string[]>();
   for (const [name, reason] of after.state.dropped) {

@@ -1,32 +1,32 @@
-// Remarks on code that works but may mislead.
+// Notes on code that works but may mislead.
 import type { Place } from '../base/failure.js';
 import { counted, formatSeconds } from '../render/units.js';
 import { kernelName } from '../language/signatures.js';
 import type { Launch } from './process-state.js';
 import type { Timings } from './timings.js';
-import { at, launchName, volume } from './wording.js';
+import { at, launchName, lineOf, volume } from './wording.js';
 
 const watchdogSeconds = 2;
-const longSeconds = 0.05;
+const longKernelSeconds = 0.05;
 
 export function clockNote(launch: Launch, place: Place): string {
   return (
-    `The clock is read in cell ${place.cell}, line ${place.line}, with no wait for ${launchName(launch)}, launched${at(launch.place, place) || ' before'}. ` +
+    `The clock is read in ${lineOf(place)}, with no wait for ${launchName(launch)}, launched${at(launch.place, place) || ' before'}. ` +
     'A launch returns at once, so this times only the launch: call cudaDeviceSynchronize() first, or time with events.'
   );
 }
 
 export function latePrintNote(launch: Launch): string {
   return (
-    `The program ended without waiting for ${launchName(launch)}, launched${at(launch.place, undefined) || ' last'}. ` +
+    `The program ended without waiting for ${launchName(launch)}, launched${at(launch.place) || ' last'}. ` +
     'Outside a notebook, what kernels print may then be lost: call cudaDeviceSynchronize() before the end.'
   );
 }
 
-/** For a real GPU only. */
+/** Notes on long kernels that use too few blocks or risk the display's watchdog. They apply only to a real GPU. */
 export function speedNotes({ rows, limits }: Timings, hasWatchdog: boolean): string[] {
   return rows.flatMap(({ name, kernel }) => {
-    if (!kernel || kernel.longestSeconds < longSeconds) return [];
+    if (!kernel || kernel.longestSeconds < longKernelSeconds) return [];
     const ran = `${kernelName(name)} ran for ${formatSeconds(kernel.longestSeconds)}`;
     const blocks = volume(kernel.grid);
     const small =

@@ -1,6 +1,6 @@
-// CUDA 10.1 renumbered the runtime's errors to match the driver's. Older posts and books use these numbers.
+// The runtime's error numbers before CUDA 10.1 changed them to match the driver's. Older posts and books use them.
 
-/** Runs of consecutive numbers, by the first of each. */
+/** Names with consecutive numbers, keyed by the number of the first. */
 const runs: Readonly<Record<number, string>> = {
   1: `MissingConfiguration MemoryAllocation InitializationError LaunchFailure PriorLaunchFailure LaunchTimeout
     LaunchOutOfResources InvalidDeviceFunction InvalidConfiguration InvalidDevice InvalidValue InvalidPitchValue

@@ -1,4 +1,4 @@
-// Says what an address is.
+// Classifies an address: null, in a live or freed allocation, a device variable's host shadow, or host memory.
 import type { Place } from '../base/failure.js';
 import type { Allocation, ProcessState } from './process-state.js';
 import { allocationPhrase, at, hex, size } from './wording.js';
@@ -13,7 +13,7 @@ export type Pointer =
 /** Nothing is ever mapped below this, so such an address is a null pointer with an index. */
 const lowestAddress = 65536n;
 
-const holds = ({ base, bytes }: { base: bigint; bytes: number }, address: bigint) =>
+const contains = ({ base, bytes }: { base: bigint; bytes: number }, address: bigint) =>
   address >= base && address < base + BigInt(bytes);
 
 /** The allocations that were live when the launch with this serial was made. */
@@ -24,11 +24,11 @@ export function liveAt(state: ProcessState, serial = Infinity): Allocation[] {
 
 export function classify(state: ProcessState, address: bigint, serial = Infinity): Pointer {
   if (address < lowestAddress) return { kind: 'null' };
-  const live = liveAt(state, serial).find((allocation) => holds(allocation, address));
-  const freed = state.allocations.findLast((one) => one.freed && one.freed.serial < serial && holds(one, address));
+  const live = liveAt(state, serial).find((allocation) => contains(allocation, address));
+  const freed = state.allocations.findLast((one) => one.freed && one.freed.serial < serial && contains(one, address));
   const allocation = live ?? freed;
   if (allocation) return { kind: live ? 'live' : 'freed', allocation, offset: Number(address - allocation.base) };
-  const shadow = state.shadows.find((variable) => holds(variable, address));
+  const shadow = state.shadows.find((variable) => contains(variable, address));
   if (shadow) return { kind: 'shadow', ...shadow, offset: Number(address - shadow.base) };
   const range = state.hostRanges.find(({ begin, end }) => address >= begin && address < end);
   return range ? { kind: 'host', isStack: range.isStack } : { kind: 'unknown', address };
@@ -39,18 +39,18 @@ export function distance({ base, bytes }: Allocation, address: bigint): number {
   return Number(address < base ? base - address : address - base - BigInt(bytes));
 }
 
-export function nearest(allocations: readonly Allocation[], address: bigint): Allocation | undefined {
+export function nearestAllocation(allocations: readonly Allocation[], address: bigint): Allocation | undefined {
   return allocations.toSorted((a, b) => distance(a, address) - distance(b, address))[0];
 }
 
-/** `just past the end of`, `40 bytes before the start of` */
+/** Says where an address lies outside an allocation: `just past the end of`, `40 bytes before the start of`. */
 export function outside(allocation: Allocation, address: bigint): string {
   const gap = distance(allocation, address);
   if (address < allocation.base) return `${size(gap)} before the start of`;
   return `${gap > 0 ? size(gap) : 'just'} past the end of`;
 }
 
-/** Completes "… is ". */
+/** Describes a pointer, in words that can follow "the argument is". */
 export function pointerPhrase(pointer: Pointer, from: Place | undefined): string {
   switch (pointer.kind) {
     case 'null':

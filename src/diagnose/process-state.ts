@@ -1,8 +1,8 @@
-// What a process held when something went wrong, in the user's terms.
+// The inputs and results of a diagnosis: a process's allocations and launches, a failed call, and the explanation.
 import type { Place } from '../base/failure.js';
 import type { Dim3 } from '../render/units.js';
 
-/** A place, with the text around it. */
+/** A line of a cell, with access to the lines around it. */
 export interface SourceLocation extends Place {
   /** The line that is `offset` lines further down, in the same cell or file. */
   near(offset: number): Place | undefined;
@@ -16,7 +16,7 @@ export interface Allocation {
   kind: 'device' | 'managed' | 'pinned' | 'symbol';
   /** The call that made it, or a device variable's name. */
   origin: string;
-  /** Puts launches, allocations and frees in order. */
+  /** Its sequence number. Launches, allocations and frees share one sequence. */
   serial: number;
   place?: SourceLocation;
   pitch?: number;
@@ -29,7 +29,7 @@ export interface Shape {
   sharedBytes: number;
 }
 
-/** The latest launch from one place. */
+/** The latest launch from one line of source. */
 export interface Launch extends Shape {
   /** The kernel's signature. A graph has none. */
   kernel?: string;
@@ -42,11 +42,11 @@ export interface Launch extends Shape {
 }
 
 export interface ProcessState {
-  /** The live ones, and the latest to be freed. */
+  /** The live allocations, and those that were freed most recently. */
   allocations: readonly Allocation[];
-  /** The latest last. */
+  /** The launches, the oldest first. */
   launches: readonly Launch[];
-  /** What stands for each device variable in host code. */
+  /** The host shadows of device variables: what `&variable` points to in host code. */
   shadows: readonly { base: bigint; bytes: number; name: string }[];
   hostRanges: readonly { begin: bigint; end: bigint; isStack: boolean }[];
 }
@@ -69,7 +69,7 @@ export interface Limits {
   sharedPerMultiprocessor: number;
 }
 
-/** What the runtime says of a kernel. */
+/** A kernel's attributes, as the runtime reports them. */
 export interface Resources {
   registers: number;
   maxThreads: number;
@@ -78,11 +78,11 @@ export interface Resources {
   localBytes: number;
 }
 
-/** A call of the runtime that did not succeed. */
+/** A CUDA runtime call that returned an error. */
 export interface FailedCall {
-  /** Empty for the wait at the end of the cell. */
+  /** The function's name. It is empty for the wait at the end of the cell. */
   call: string;
-  /** Its arguments. The upper half of a 32-bit one is arbitrary. */
+  /** Its arguments, as 64-bit words. The upper half of a 32-bit argument is arbitrary. */
   words: readonly bigint[];
   status: number;
   name: string;
@@ -107,6 +107,7 @@ export interface Diagnosis extends Explanation {
   place?: SourceLocation | Place;
 }
 
+/** A live allocation, and whether the notebook can still reach it. */
 export interface Holding {
   allocation: Omit<Allocation, 'freed'>;
   /** The variables that lead to it. */

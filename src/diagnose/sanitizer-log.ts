@@ -1,4 +1,4 @@
-// Reads what compute-sanitizer and the driver print about a kernel.
+// Parses compute-sanitizer's reports, and the driver's message for a failed assert.
 import type { SourceLine } from '../base/failure.js';
 import type { Dim3 } from '../render/units.js';
 import type { DeviceAccess, DeviceFinding, DeviceSite } from '../runtime/protocol/finding.js';
@@ -63,7 +63,7 @@ function readFinding([head = '', ...lines]: readonly string[]): DeviceFinding | 
   return /^Trace\/breakpoint trap/.test(head) ? { ...site, cause: 'trap' } : undefined;
 }
 
-/** A report begins at the margin, and its other lines are indented. */
+/** Parses every report in a log. A report's first line begins at the margin, and its other lines are indented. */
 export function readSanitizerLog(log: string): Report[] {
   const blocks = log.replace(/^=========[ ]?/gm, '').split(/\n(?=\S)/);
   return blocks.flatMap((block) => {
@@ -77,7 +77,7 @@ export function readSanitizerLog(log: string): Report[] {
   });
 }
 
-/** The first of the lines that the driver prints for a failed assert. */
+/** Parses the first of the lines that the driver prints for a failed assert. */
 export function readAssertion(printed: string): Report | undefined {
   const match = /^(.+?):(\d+): (.*): (block: \[[\d,]+\], thread: \[[\d,]+\]) Assertion `(.*)` failed\.$/m.exec(printed);
   if (!match) return undefined;

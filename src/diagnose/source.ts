@@ -1,18 +1,23 @@
-// Reads names and expressions back from the user's lines. A miss only makes a message less specific.
+// Reads names and expressions back from the user's lines. Failing to find one only makes a message less specific.
 import { splitItems } from '../language/signatures.js';
 import { withoutComments } from '../language/syntax/lexer.js';
 import type { Allocation, Launch, SourceLocation } from './process-state.js';
 
-const longestStatement = 12;
-const longestFunction = 200;
+const maxStatementLines = 12;
+const maxFunctionLines = 200;
 
-/** The lines from `first` to `last`, counted from the spot. */
-function textAround(spot: SourceLocation, first: number, last: number): string {
-  const lines = Array.from({ length: last - first + 1 }, (_, index) => spot.near(first + index)?.text ?? '');
+/** The code of the lines from `first` to `last`, which are offsets from `place`. */
+function textAround(place: SourceLocation, first: number, last: number): string {
+  const lines = Array.from({ length: last - first + 1 }, (_, index) => place.near(first + index)?.text ?? '');
   return withoutComments(lines.join('\n'));
 }
 
-/** What stands between the parenthesis that ends `opening` and its partner. */
+/** The code of `count` lines, from the line at `place` upwards. */
+export function linesUpFrom(place: SourceLocation | undefined, count: number): string[] {
+  return Array.from({ length: count }, (_, back) => withoutComments(place?.near(-back)?.text ?? ''));
+}
+
+/** The text between the parenthesis that ends `opening` and the one that closes it. */
 function listAfter(text: string, opening: RegExp): string | undefined {
   const match = opening.exec(text);
   if (!match) return undefined;
@@ -24,14 +29,14 @@ function listAfter(text: string, opening: RegExp): string | undefined {
   return undefined;
 }
 
-/** A call must begin on the spot's own line, and be the only one there that fits. */
-function argumentsAt(spot: SourceLocation | undefined, name: string, opening = `${name}\\s*\\(`): string[] {
-  if (!spot || withoutComments(spot.text).match(new RegExp(name, 'g'))?.length !== 1) return [];
-  return splitItems(listAfter(textAround(spot, 0, longestStatement), new RegExp(opening)) ?? '');
+/** A call's arguments as written. The call must begin on the line at `place`, and be its only match for `name`. */
+function argumentsAt(place: SourceLocation | undefined, name: string, opening = `${name}\\s*\\(`): string[] {
+  if (!place || withoutComments(place.text).match(new RegExp(name, 'g'))?.length !== 1) return [];
+  return splitItems(listAfter(textAround(place, 0, maxStatementLines), new RegExp(opening)) ?? '');
 }
 
-export function callArguments(spot: SourceLocation | undefined, call: string): string[] {
-  return argumentsAt(spot, `\\b${call}\\b`);
+export function callArguments(place: SourceLocation | undefined, call: string): string[] {
+  return argumentsAt(place, `\\b${call}\\b`);
 }
 
 export function launchArguments({ place, arguments: values }: Launch): string[] {
@@ -45,16 +50,16 @@ export function parameterNames(
 ): string[] {
   if (!definition) return [];
   // A function's first instruction may be put on the line of its brace.
-  const text = textAround(definition, -longestStatement, 0);
+  const text = textAround(definition, -maxStatementLines, 0);
   const name = /\w+/.exec(kernel)?.[0] ?? '';
   const last = [...text.matchAll(new RegExp(`\\b${name}\\s*\\(`, 'g'))].at(-1);
-  const whole = `${text.slice(last?.index ?? text.length)}\n${textAround(definition, 1, longestStatement)}`;
+  const whole = `${text.slice(last?.index ?? text.length)}\n${textAround(definition, 1, maxStatementLines)}`;
   const parameters = splitItems((last && listAfter(whole, /\(/)) ?? '', { types: true });
   const names = parameters.map((parameter) => /(\w+)\s*\)?\s*(\[[^\]]*\]\s*)*(=.*)?$/.exec(parameter)?.[1] ?? '');
   return names.length === values.length ? names : [];
 }
 
-/** `d` of `(void **)&d`. */
+/** The variable in an expression, without casts or `&`: `d` for `(void **)&d`. */
 export function bareName(expression: string | undefined): string | undefined {
   const uncast = expression?.replace(/^\w+_cast<[^>]*>\s*\((.*)\)$/, '$1').replace(/^\([\w\s:]+\*[\s*]*\)\s*/, '');
   return /^\(?&?\s*\(?([A-Za-z_][\w.]*(?:->\w+|\[\w+\])*)\)?\)?$/.exec(uncast ?? '')?.[1];
@@ -71,9 +76,9 @@ export function mentions(text: string | undefined, name: string): boolean {
   return /^\w+$/.test(name) && new RegExp(`(?<![\\w.>])${name}\\b`).test(withoutComments(text ?? ''));
 }
 
-/** Whether the first line calls a function or lambda that is defined at or above the second. */
+/** Whether the line `caller` calls a function or lambda that is defined at or above the line `callee`. */
 export function calls(caller: SourceLocation, callee: SourceLocation): boolean {
-  const above = textAround(callee, -longestFunction, 0);
+  const above = textAround(callee, -maxFunctionLines, 0);
   const names = withoutComments(caller.text).match(/\b(?!(?:if|for|while|switch)\b)\w+(?=\s*(<[^;(]*>)?\s*\()/g) ?? [];
   return names.some((name) =>
     new RegExp(`\\b${name}\\s*(\\(([^;{()]|\\([^()]*\\))*\\)[\\w\\s]*\\{|=\\s*\\[)`).test(above),

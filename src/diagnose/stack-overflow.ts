@@ -4,21 +4,20 @@ import { formatBytes } from '../render/units.js';
 import { sizeOfType } from '../language/signatures.js';
 import type { Diagnosis, SourceLocation } from './process-state.js';
 import { withoutComments } from '../language/syntax/lexer.js';
-import { explained, size } from './wording.js';
+import { diagnosis, size } from './wording.js';
 
-const longestFunction = 2000;
+const maxFunctionLines = 2000;
 const declaration =
   /^\s*(?:\{\s*)?(?!return\b|else\b|delete\b|static\b|extern\b)((?:\w+\s+)*[\w:]+)\s+((?:[^;()]|\([^;()]*\))*\[[^;]*)/;
 
-/** The lines from the spot on, for as long as the cell lasts. */
-function linesFrom(spot: SourceLocation, step: 1 | -1): Place[] {
-  const lines = [];
-  for (
-    let place: Place | undefined = spot;
-    place && lines.length < longestFunction;
-    place = spot.near(lines.length * step)
-  )
-    lines.push(place);
+/** The lines from `start` downwards (1) or upwards (-1), as far as the cell goes. */
+function linesFrom(start: SourceLocation, step: 1 | -1): Place[] {
+  const lines: Place[] = [];
+  let line: Place | undefined = start;
+  while (line && lines.length < maxFunctionLines) {
+    lines.push(line);
+    line = start.near(lines.length * step);
+  }
   return lines;
 }
 
@@ -36,9 +35,9 @@ function evaluate(expression: string, text: string, depth = 0): number | undefin
   return Number.isNaN(value) ? undefined : value;
 }
 
-/** The largest array of the function that the spot lies in or opens. An array of unknown size counts as large. */
-function largestArray(spot: SourceLocation) {
-  const [before, after] = [linesFrom(spot, -1), linesFrom(spot, 1)];
+/** The largest array in the function that contains or begins at `location`. One of unknown size counts as large. */
+function largestArray(location: SourceLocation) {
+  const [before, after] = [linesFrom(location, -1), linesFrom(location, 1)];
   const text = withoutComments([...before.toReversed(), ...after].map((line) => line.text).join('\n'));
   const end = after.findIndex((line) => line.text.startsWith('}'));
   const start = before.findIndex((line) => /^[^\s#]/.test(line.text));
@@ -47,13 +46,8 @@ function largestArray(spot: SourceLocation) {
     const [, type = '', declarators = ''] =
       declaration.exec(withoutComments(place.text).replace(/^.*\)\s*\{/, '')) ?? [];
     return [...declarators.matchAll(/(?:^|,)\s*(\w+)\s*((?:\[[^\]]+\]\s*)+)/g)].map(([, name = '', lengths = '']) => {
-      const count = evaluate(
-        lengths
-          .trim()
-          .slice(1, -1)
-          .replace(/\]\s*\[/g, '*'),
-        text,
-      );
+      const product = lengths.trim().replace(/\]\s*\[/g, '*');
+      const count = evaluate(product.slice(1, -1), text);
       const unit = sizeOfType(type);
       return { place, name, bytes: count && unit && count * unit, weight: count ? count * (unit ?? 8) : 1 << 20 };
     });
@@ -70,11 +64,7 @@ export function explainStackOverflow(
   const stack = `the stack has ${formatBytes(limit)}`;
   if (isRecursion) {
     const advice = 'Check that the recursion ends, or use a loop.';
-    return {
-      name: 'SIGSEGV',
-      place,
-      ...explained(`host stack overflow: the recursion went too deep, and ${stack}`, advice),
-    };
+    return diagnosis('SIGSEGV', place, `host stack overflow: the recursion went too deep, and ${stack}`, advice);
   }
   const array = place && largestArray(place);
   const measured = frameBytes && `about ${formatBytes(frameBytes)}`;
@@ -83,12 +73,6 @@ export function explainStackOverflow(
     ? `the local array ${array.name} ${amount ? `takes ${amount}` : 'is too large'}`
     : `this function's local variables ${amount ? `take ${amount}` : 'are too large'}`;
   const alone = array?.bytes && array.bytes < limit ? ' in all' : '';
-  return {
-    name: 'SIGSEGV',
-    place: array?.place ?? place,
-    ...explained(
-      `host stack overflow: ${culprit}, and ${stack}${alone}`,
-      'Keep large arrays off the stack: use std::vector or malloc, or make them static.',
-    ),
-  };
+  const advice = 'Keep large arrays off the stack: use std::vector or malloc, or make them static.';
+  return diagnosis('SIGSEGV', array?.place ?? place, `host stack overflow: ${culprit}, and ${stack}${alone}`, advice);
 }

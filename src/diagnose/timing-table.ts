@@ -1,12 +1,12 @@
-// The table under a cell that used the GPU.
+// Renders the timing table under a cell that used the GPU.
 import { kernelName } from '../language/signatures.js';
 import { occupancy, type TimingRow, type Timings } from './timings.js';
 import type { Bundle } from '../render/bundle.js';
 import { type Column, renderTable, type TableCell } from '../render/table.js';
 import { counted, type Dim3, formatBytes, formatCount, formatSeconds, formatShape } from '../render/units.js';
 
-const mostRows = 24;
-/** Smaller changes are what two runs of the same code show. */
+const maxRows = 24;
+/** A relative change below this is noise: two runs of the same code can differ by as much. */
 const noise = 0.1;
 
 const columns: readonly Column[] = [
@@ -33,7 +33,7 @@ function change(mean: number, before: number | undefined): TableCell {
   return { text, tint: ratio < 1 ? 'good' : 'warning' };
 }
 
-function cells(row: TimingRow, { limits }: Timings, total: number, before: number | undefined): TableCell[] {
+function rowCells(row: TimingRow, { limits }: Timings, total: number, before: number | undefined): TableCell[] {
   const { name, calls, seconds, bytes, kernel } = row;
   const times = [
     formatCount(calls),
@@ -58,7 +58,7 @@ function cells(row: TimingRow, { limits }: Timings, total: number, before: numbe
   ];
 }
 
-/** `earlier` holds each kernel's last mean, by its signature. */
+/** Renders the table. `earlier` holds each kernel's previous mean time, by its signature. */
 export function renderTimings(
   timings: Timings,
   earlier: ReadonlyMap<string, number>,
@@ -67,12 +67,12 @@ export function renderTimings(
 ): Bundle {
   const sum = (rows: readonly TimingRow[]) => rows.reduce((seconds, row) => seconds + row.seconds, 0);
   const total = sum(timings.rows);
-  const hidden = timings.rows.toSorted((a, b) => b.seconds - a.seconds).slice(mostRows);
+  const hidden = timings.rows.toSorted((a, b) => b.seconds - a.seconds).slice(maxRows);
   const shown = timings.rows.filter((row) => !hidden.includes(row));
   const clock = timings.method === 'cupti' ? '' : ', timed with events, which add some microseconds to each call';
   return renderTable({
     columns,
-    rows: shown.map((row) => cells(row, timings, total || 1, earlier.get(row.name))),
+    rows: shown.map((row) => rowCells(row, timings, total || 1, earlier.get(row.name))),
     footer: [
       ...(hidden.length
         ? [`${counted(hidden.length, 'shorter row')} left out: ${formatSeconds(sum(hidden))} in all.`]

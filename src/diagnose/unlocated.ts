@@ -1,11 +1,11 @@
-// What can be said of a GPU's fault or overrun when no tool has named the line.
+// Explains a fault or an overrun on a GPU when compute-sanitizer has not found its line.
 import { formatCount } from '../render/units.js';
-import { cures } from './access.js';
+import { pointerAdvice } from './access.js';
 import { adviceFor } from './advice.js';
 import { argumentSentence, pointerArguments } from './arguments.js';
 import { outside } from './pointer.js';
 import type { Diagnosis, FailedCall, Launch, ProcessState } from './process-state.js';
-import { allocationPhrase, at, explained, launchName, listed, size } from './wording.js';
+import { allocationPhrase, at, diagnosis, launchName, listed, size } from './wording.js';
 
 /** The launches that the host had not waited for, or failing that the latest. */
 export function unfinishedLaunches({ launches }: ProcessState): readonly Launch[] {
@@ -33,12 +33,12 @@ export function explainUnlocatedFault(failure: FailedCall): Diagnosis {
   const place = launch?.place ?? failure.place;
   const what = name === 'cudaErrorLaunchTimeout' ? "was ended by the display's watchdog" : `faulted: ${meaning}`;
   const advice = argument
-    ? [argumentSentence(argument, launch, place), cures[argument.pointer.kind]]
+    ? [argumentSentence(argument, launch, place), pointerAdvice[argument.pointer.kind]]
     : [adviceFor(name)?.replace(/ The call that returns it.*/, ''), otherSuspects(suspects, launch)];
-  return { name, place, ...explained(`${launchName(launch)} ${what}`, ...advice) };
+  return diagnosis(name, place, `${launchName(launch)} ${what}`, ...advice);
 }
 
-/** `changed` are the offsets of the guard bytes that were written to. */
+/** Explains a write to an allocation's guard bytes. `changed` holds their offsets from `base`. */
 export function explainOverrun(state: ProcessState, base: bigint, changed: readonly number[]): Diagnosis {
   const allocation = state.allocations.find((one) => one.base === base && !one.freed);
   const isGiven = (launch: Launch) =>
@@ -50,20 +50,18 @@ export function explainOverrun(state: ProcessState, base: bigint, changed: reado
   const where = allocation
     ? `${outside(allocation, base + BigInt(first))} ${allocationPhrase(allocation, place)}`
     : 'outside an allocation';
-  return {
-    name: 'OutOfBounds',
+  return diagnosis(
+    'OutOfBounds',
     place,
-    ...explained(
-      `${given.length === 1 ? launchName(launch) : 'a kernel'} wrote ${where}`,
-      `At least ${size(changed.length)} outside it changed, from byte ${formatCount(first)} on. Check the index and its guard.`,
-      given.length > 1 && `It was given to ${listed([...new Set(given.map(launchName))])}.`,
-    ),
-  };
+    `${given.length === 1 ? launchName(launch) : 'a kernel'} wrote ${where}`,
+    `At least ${size(changed.length)} outside it changed, from byte ${formatCount(first)} on. Check the index and its guard.`,
+    given.length > 1 && `It was given to ${listed([...new Set(given.map(launchName))])}.`,
+  );
 }
 
-/** A remark on a launch that was given a pointer to freed memory. */
+/** A warning, if the latest launch was given a pointer to freed memory. */
 export function freedArgumentRemark(state: ProcessState): string | undefined {
   const launch = state.launches.at(-1);
   const argument = pointerArguments(state, launch).find(({ pointer }) => pointer.kind === 'freed');
-  return argument && `${argumentSentence(argument, launch, undefined)} ${cures.freed}`;
+  return argument && `${argumentSentence(argument, launch)} ${pointerAdvice.freed}`;
 }

@@ -2,22 +2,27 @@
 import type { Place } from '../base/failure.js';
 import { counted, type Dim3, formatBytes, formatCount } from '../render/units.js';
 import { kernelName } from '../language/signatures.js';
-import type { Allocation, Explanation, Launch } from './process-state.js';
+import type { Allocation, Diagnosis, Explanation, Launch } from './process-state.js';
 import { allocatedName } from './source.js';
 
-type Maybe = string | false | undefined;
+/** A line of an explanation. One that is empty, false or undefined is left out. */
+type OptionalLine = string | false | undefined;
 
-export function explained(sentence: string, ...details: Maybe[]): Explanation {
+export function explained(sentence: string, ...details: OptionalLine[]): Explanation {
   return { sentence, details: details.filter((detail): detail is string => Boolean(detail)) };
 }
 
+export function diagnosis(name: string, place: Diagnosis['place'], sentence: string, ...details: OptionalLine[]) {
+  return { name, place, ...explained(sentence, ...details) } satisfies Diagnosis;
+}
+
 /** `line 9`, with its cell unless that is the cell of `from`. */
-export function lineOf(place: Place, from: Place | undefined): string {
+export function lineOf(place: Place, from?: Place): string {
   return place.cell === from?.cell ? `line ${place.line}` : `cell ${place.cell}, line ${place.line}`;
 }
 
 /** ` on line 9` or ` in cell 2, line 9`, or nothing. */
-export function at(place: Place | undefined, from: Place | undefined): string {
+export function at(place: Place | undefined, from?: Place): string {
   return place ? ` ${place.cell === from?.cell ? 'on' : 'in'} ${lineOf(place, from)}` : '';
 }
 
@@ -29,7 +34,7 @@ export function size(bytes: number | bigint): string {
 export const hex = (address: bigint) => `0x${address.toString(16)}`;
 export const triple = (dimensions: Dim3) => `(${dimensions.join(', ')})`;
 export const volume = ([x, y, z]: Dim3) => x * y * z;
-export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function listed(items: readonly string[], word = 'and'): string {
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} ${word} ${items.at(-1)}`;
@@ -39,7 +44,7 @@ export function launchName(launch: Launch | undefined): string {
   return launch?.kernel ? kernelName(launch.kernel) : launch && !volume(launch.block) ? 'a graph' : 'a kernel';
 }
 
-export const valueOf = (bytes: number) => `${bytes === 8 ? 'an' : 'a'} ${bytes}-byte value`;
+export const valuePhrase = (bytes: number) => `${bytes === 8 ? 'an' : 'a'} ${bytes}-byte value`;
 
 /** `the 4,000-byte allocation d from line 12` */
 export function allocationPhrase(allocation: Allocation, from: Place | undefined): string {
