@@ -1,4 +1,4 @@
-// From an edit to its result, beside plain nvcc: docs/performance.md has the method.
+// From an edit to its result, beside plain nvcc: docs/benchmarks.md has the method.
 //   npm run bench compile [PART...]      the parts are the keys of `parts` below
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -28,16 +28,10 @@ const rows = [];
 function report(title, [least, aim], pairs) {
   const times = median(pairs.map(([baseline, own]) => baseline / own));
   const milliseconds = [0, 1].map((side) => (1000 * median(pairs.map((pair) => pair[side]))).toFixed(0));
-  rows.push([
-    title,
-    ...milliseconds,
-    times.toFixed(times < 2 ? 2 : 1),
-    least,
-    aim ?? '',
-    times < least ? 'MISSED' : '',
-  ]);
+  const misses = !(times >= least);
+  rows.push([title, ...milliseconds, times.toFixed(times < 2 ? 2 : 1), least, aim ?? '', misses ? 'MISSED' : '']);
   console.error(`${title}: ${milliseconds.join(' ms against ')} ms, ${times.toFixed(1)} times`);
-  if (times < least) process.exitCode = 1;
+  if (misses) process.exitCode = 1;
 }
 
 /** As while a user types: headers get prepared, and a spare process gets its device context. */
@@ -138,14 +132,19 @@ const parts = {
     report('unchanged program, first cell after a restart', [50, 100], await repeat(afterRestart));
   },
 
-  gpu: () => gpu && compareEdits('C-style', [8, 15], cStyle, both, true),
+  gpu: () => (gpu ? compareEdits('C-style', [8, 15], cStyle, both, true) : console.log('Skipped gpu: it needs one.\n')),
 
   error: () =>
     withKernel(async (timed, kernel) => {
+      const refuse = async (code) => {
+        const result = await kernel.attempt(code);
+        if (result.reply.ename !== 'CompileError') throw new Error(`This gave no CompileError:\n${code}`);
+        return result;
+      };
       for (const [tool, program] of Object.entries(broken)) {
         const pair = async () => {
           const text = program(nextEdit());
-          return [await nvcc(text, { fails: true }), await timed(text, kernel.attempt)];
+          return [await nvcc(text, { fails: true }), await timed(text, refuse)];
         };
         await pair();
         report(`compile error from ${tool}`, [1], await repeat(pair));

@@ -55,7 +55,7 @@ try {
   const typical = (some) =>
     kinds.reduce((sum, _, k) => sum + median(some.filter((_, i) => i % kinds.length === k)), 0) / kinds.length;
   const [first, last] = [typical(times.slice(0, tenth)), typical(times.slice(-tenth))];
-  if (last / first > maxSlowdown) process.exitCode = 1;
+  if (!(last / first <= maxSlowdown)) process.exitCode = 1;
   printTable(
     ['', `first ${tenth}`, `last ${tenth}`, 'ratio', 'at most'],
     [['time for a cell', formatSeconds(first), formatSeconds(last), (last / first).toFixed(2), maxSlowdown]],

@@ -8,6 +8,7 @@ import { descendants } from './support/family.js';
 import { describeHost, printTable, temporaryFolder } from './support/measure.js';
 
 const count = Number(process.argv[2] ?? 200);
+if (!(count >= 1)) throw new Error('COUNT must be a number of faults, 1 or more.');
 const folder = temporaryFolder();
 const temporary = (process.env.TMPDIR = temporaryFolder());
 const scratchBefore = new Set(readdirSync(cachePath('scratch')));
@@ -54,10 +55,7 @@ const faults = {
     await attempt(`${spoil} abort();`, { interruptAfter: 30 });
     return attempt(`${spoil} ${forever}`, { interruptAfter: 10 + random(100) });
   },
-  'interrupt a shell line': async () => {
-    await attempt('!sleep 600 & sleep 600', { interruptAfter: 20 + random(100) });
-    return { status: 'error' };
-  },
+  'interrupt a shell line': () => attempt('!sleep 600 & sleep 600', { interruptAfter: 20 + random(100) }),
 };
 
 const tally = new Map(Object.keys(faults).map((name) => [name, { tried: 0, lost: 0 }]));

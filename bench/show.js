@@ -46,11 +46,14 @@ async function measure(kernel, code) {
   const pids = descendants(process.pid).filter((pid) =>
     /icuda-worker|main\.js\0kernel/.test(readFileSync(`/proc/${pid}/cmdline`, 'utf8')),
   );
+  if (pids.length < 2) throw new Error('The Jupyter kernel and its worker were not both found.');
   for (const pid of pids) writeFileSync(`/proc/${pid}/clear_refs`, '5');
   const before = pids.map((pid) => bytesOf(pid, 'VmRSS'));
   const { seconds, messages } = await kernel.run(code);
   const memory = pids.reduce((total, pid, i) => total + Math.max(0, bytesOf(pid, 'VmHWM') - before[i]), 0);
   const outputs = messages.filter(({ type }) => type === 'display_data').map(({ content }) => content.data);
+  if (code !== baseline && !outputs.some((data) => data['text/html']?.includes('<img')))
+    throw new Error(`No picture was drawn by ${code}`);
   return { seconds, memory, output: Buffer.byteLength(JSON.stringify(outputs)) };
 }
 

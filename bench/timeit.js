@@ -43,6 +43,8 @@ function ncuDurations(cacheControl) {
     encoding: 'utf8',
   });
   const all = readRows(log).map((row) => row.get(metric).replaceAll(',', '') / 1e9);
+  if (all.length !== launches.length * repeats || !all.every((seconds) => seconds > 0))
+    throw new Error(`ncu did not time every launch:\n${log}`);
   return launches.map((_, i) => median(all.slice(i * repeats, (i + 1) * repeats)));
 }
 const ncu = { warm: ncuDurations('none'), cold: ncuDurations('all') };
@@ -67,4 +69,4 @@ await kernel.stop();
 
 printTable(['launch', 'warm', 'ncu', 'difference', 'cold', 'ncu', 'difference'], rows);
 console.log(`The largest difference from 10 µs up is ${(100 * worst).toFixed(1)}%. The target is 5%.`);
-process.exitCode = Number(worst > 0.05);
+process.exitCode = Number(!(worst <= 0.05));
