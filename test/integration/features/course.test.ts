@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readNotebook, textOf } from '../../../src/headless/notebook.js';
 import { packagePath } from '../../../src/base/paths.js';
-import { openNotebook } from '../../support/notebook.js';
+import { testReleasedNotebooks } from '../../released/ccdc083/notebooks.js';
+import { expectOnlyChecksFail, expectOutput } from '../../support/run-notebook.js';
 
 const lessons = readdirSync(packagePath('notebooks/course')).filter((name) => name.endsWith('.ipynb'));
 
@@ -23,11 +24,10 @@ test.each(lessons)('%s fails its checks alone, and its solution passes them', as
   expect(common(solution)).toEqual(common(lesson));
   expect(lesson.filter(({ tag }) => tag === 'check')).toHaveLength(2);
 
-  for (const cells of [lesson, solution]) {
-    const { attempt } = openNotebook();
-    for (const { code, tag } of cells.filter(({ isCode }) => isCode)) {
-      const { error, text } = await attempt(code);
-      expect(error?.ename, `${code}\n\n${text}`).toBe(cells === lesson && tag === 'check' ? 'Mismatch' : undefined);
-    }
-  }
+  await expectOnlyChecksFail(packagePath('notebooks/course', name));
+  const verdict = /identical in all|by float rounding only/;
+  await expectOutput(packagePath('notebooks/course/solutions', name), [verdict, verdict]);
 });
+
+testReleasedNotebooks('course');
+testReleasedNotebooks('course/solutions');

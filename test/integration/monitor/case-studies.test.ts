@@ -1,10 +1,7 @@
-import { copyFileSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { packagePath } from '../../../src/base/paths.js';
-import { openNotebook } from '../../support/notebook.js';
-
-const folder = packagePath('notebooks/troubleshooting');
+import { testReleasedNotebooks } from '../../released/ccdc083/notebooks.js';
+import { expectOutput } from '../../support/run-notebook.js';
 
 /** What each notebook's text says that the reader will see, in order. */
 const lessons = {
@@ -27,12 +24,8 @@ const lessons = {
   ],
 };
 
-test.for(Object.entries(lessons))('%s shows its mistakes and their fixes', async ([name, wanted], context) => {
-  const notebook = openNotebook(context.onTestFinished);
-  copyFileSync(join(folder, 'ground-motion.txt'), join(notebook.folder, 'ground-motion.txt'));
-  const { cells } = JSON.parse(readFileSync(join(folder, `${name}.ipynb`), 'utf8'));
-  let text = '';
-  for (const { cell_type, source } of cells)
-    if (cell_type === 'code') text += (await notebook.run(source.join(''))).text;
-  expect(text).toMatch(new RegExp(wanted.map(({ source }) => `(?:${source})`).join('[^]*'), 'i'));
+test.for(Object.entries(lessons))('%s shows its mistakes and their fixes', async ([name, wanted]) => {
+  await expectOutput(packagePath('notebooks/troubleshooting', `${name}.ipynb`), wanted);
 });
+
+testReleasedNotebooks('troubleshooting');
