@@ -1,7 +1,7 @@
 // Cases are cells divided by `// %%` lines. These lines say what a cell must give, and are removed before it runs:
-//   //> a line of stdout        //= its value           //~ occurs in some output
+//   //> a line of stdout        //= its value           //~ occurs in some output, other than a quoted line of code
 //   //- occurs in no HTML       //! NAME|NAME [CELL LINE], the error        //@ cpu, only the CPU device can tell
-//   //_ occurs in no output     //? a remark for the reader
+//   //_ occurs in no output     //? a remark for the reader                 //@ gpu NAME|NAME [CELL LINE], a GPU's error
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -9,35 +9,50 @@ import { packagePath } from '../../src/base/paths.js';
 import { openNotebook } from './notebook.js';
 
 const rule = /^\/\/([>=~!@?_-]) ?(.*)$/;
+const errorRule = String.raw`[\w:]+(\|[\w:]+)*( \d+ \d+)?`;
+const wellFormed = new RegExp(`^//([>?].*|[=~_-] .*\\S.*|! ${errorRule}|@ cpu|@ gpu ${errorRule})$`);
 /** A cell that never ends is interrupted after this long. It must have compiled by then, on a busy machine too. */
 const hangSeconds = 15;
 
-export function readCase(path: string) {
-  const chunks = readFileSync(path, 'utf8').split(/^\/\/ %%\n/m);
+/** Throws for a rule that would check nothing: one that is empty, mistyped, indented, or a cell's second error. */
+export function parseCase(text: string) {
+  const chunks = text.split(/^\/\/ %%\n/m);
   return chunks
     .filter((chunk) => chunk.trim())
     .map((chunk) => {
       const lines = chunk.replace(/\n+$/, '').split('\n');
       const rules = lines.map((line) => rule.exec(line));
       const wanted = (mark: string) => rules.flatMap((match) => (match?.[1] === mark ? [match[2]] : []));
-      return { code: lines.filter((_, i) => !rules[i]).join('\n'), wanted };
+      const malformed = lines.find((line) => /^\s*\/\/[^\sA-Za-z\d/]/.test(line) && !wellFormed.test(line));
+      if (malformed) throw new Error(`This rule is malformed: ${malformed}`);
+      const gpuErrors = wanted('@').flatMap((text) => /^gpu (.*)/.exec(text)?.[1] ?? []);
+      if (wanted('!').length > 1 || gpuErrors.length > 1) throw new Error(`A cell has only one error:\n${chunk}`);
+      return { code: lines.filter((_, i) => !rules[i]).join('\n'), wanted, gpuError: gpuErrors.at(0) };
     });
 }
 
+export const readCase = (path: string) => parseCase(readFileSync(path, 'utf8'));
+
 const fold = (text: string) => text.replace(/(?<=\d),(?=\d{3})/g, '').toLowerCase();
 const trimmed = (lines: string[]) => lines.map((line) => line.trimEnd());
+/** An error quotes the user's line as `  12 | code`. A rule can match that only by including the bar. */
+const withoutQuotedCode = (text: string, traceback: readonly string[] = []) =>
+  [...traceback, ...text.split('\n')]
+    .filter((line) => /^ *\d+ \| /.test(line))
+    .reduce((rest, line) => rest.replace(line, ''), text);
 
-/** Makes a test of each case in this folder of test/cases whose name matches. */
-export function testCases(folder: string, pattern = /./) {
+/** Makes a test of each case in this folder of test/cases. */
+export function testCases(folder: string) {
   const path = packagePath('test/cases', folder);
-  test.for(readdirSync(path).filter((name) => pattern.test(name)))('%s', async (name, context) => {
+  test.for(readdirSync(path))('%s', async (name, context) => {
     const cells = readCase(join(path, name));
+    const isOnGpu = process.env.ICUDA_DEVICE === 'gpu';
     const needsCpu = cells.some(({ wanted }) => wanted('@').includes('cpu'));
-    context.skip(needsCpu && process.env.ICUDA_DEVICE === 'gpu', 'only the CPU device can tell this');
+    context.skip(needsCpu && isOnGpu, 'only the CPU device can tell this');
     const notebook = openNotebook(context.onTestFinished);
 
-    for (const { code, wanted } of cells) {
-      const [names, cell, line] = wanted('!')[0]?.split(' ') ?? [];
+    for (const { code, wanted, gpuError } of cells) {
+      const [names, cell, line] = ((isOnGpu && gpuError) || wanted('!')[0])?.split(' ') ?? [];
       const signal = names?.includes('Interrupted') ? AbortSignal.timeout(hangSeconds * 1000) : undefined;
       const { error, stdout, value, text, html, events } = await notebook.attempt(code, { signal });
       const about = `${code}\n\n${text}`;
@@ -49,9 +64,12 @@ export function testCases(folder: string, pattern = /./) {
       if (wanted('=').length) expect([value], about).toEqual(wanted('='));
 
       const hasPicture = events.some((event) => 'data' in event && event.data['image/png']);
-      const everything = fold(text + html + (hasPicture ? 'data:image/png' : ''));
-      for (const piece of wanted('~')) expect(everything, code).toContain(fold(piece));
+      for (const piece of wanted('~')) {
+        const said = piece.includes('|') ? text : withoutQuotedCode(text, error?.traceback);
+        expect(fold(said + html + (hasPicture ? 'data:image/png' : '')), about).toContain(fold(piece));
+      }
       for (const piece of wanted('_')) expect(fold(text), code).not.toContain(fold(piece));
+      if (wanted('-').length && events.some(({ kind }) => kind === 'display')) expect(html, about).not.toBe('');
       for (const piece of wanted('-')) expect(html, code).not.toContain(piece);
     }
   });

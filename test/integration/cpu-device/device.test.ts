@@ -35,17 +35,18 @@ describe('a kernel', () => {
 
   test('that lacks a barrier gets wrong results, as it may on a GPU', async () => {
     const { value } = await run('reverse<<<1, 64>>>(flag, false); cudaDeviceSynchronize(); *flag');
+    expect(value).toMatch(/^-?\d+$/);
     expect(value).not.toBe('63');
   });
 
   test.for([
-    ['the last warp of a block', 'fill<<<1, 256>>>(data + 3841, 0)', 'fill', /255/],
-    ['a negative index', 'fill<<<1, 64>>>(data, -1)', 'fill', /before/],
-    ['shared memory', 'strided<<<1, 256>>>(data, 3)', 'tile', /shared/],
-    ['a local array', 'pick<<<1, 1>>>(flag, 8)', 'local', /local/],
+    ['the last warp of a block', 'fill<<<1, 256>>>(data + 3841, 0)', 'fill', /thread 255 of block 0/],
+    ['a negative index', 'fill<<<1, 64>>>(data, -1)', 'fill', /4 bytes before the start/],
+    ['shared memory', 'strided<<<1, 256>>>(data, 3)', 'tile', /outside the shared array tile/],
+    ['a local array', 'pick<<<1, 1>>>(flag, 8)', 'local', /outside a thread's local array/],
   ] as const)('is stopped one element out of bounds in %s', async ([, launch, mark, words]) => {
     const { error, text } = await attempt(`${launch};`);
-    expect(error).toMatchObject({ evalue: blames(mark) });
+    expect(error).toMatchObject({ ename: 'OutOfBounds', evalue: blames(mark) });
     expect(text).toMatch(words);
   });
 

@@ -1,4 +1,5 @@
-// Rewrites recorded/ on a machine with a GPU: `npx tsx test/cpu/record.ts`. KERNELS sets how many random kernels.
+// Rewrites recorded/ on a machine with a GPU: `npx tsx test/integration/cpu-device/record.ts`.
+// KERNELS sets how many random kernels.
 import { execFile } from 'node:child_process';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';

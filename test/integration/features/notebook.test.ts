@@ -41,11 +41,13 @@ test('%who gives values, and where each definition is', async () => {
   expect(text).toMatch(/grid +dim3 +\[2, 3, 1\]/);
   expect(text).toMatch(/fill +kernel +__global__ void fill\(float \*p\) +cell \d+, line 3/);
   expect(text).toMatch(/SIDE +macro/);
+  expect(html).toContain('tag');
   expect(html).not.toContain('<b>');
 });
 
 test('%help knows every magic that runs, and a slip gets the nearest', async () => {
   const { text } = await run('%help');
+  expect(magics.length).toBeGreaterThan(20);
   for (const { name, summary } of magics) {
     expect(text).toContain(summary);
     expect((await run(`%help ${name}`)).text).toContain(summary);

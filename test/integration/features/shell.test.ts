@@ -87,7 +87,9 @@ int main() {
     expect(text).toContain(piece);
   }
 
-  expect((await run('%config timings=off', '!./old')).text).not.toContain('<<<1, 1>>>');
+  const untimed = await run('%config timings=off', '!./old');
+  expect(untimed.stdout).toBe('7 1\n');
+  expect(untimed.text).not.toContain('<<<1, 1>>>');
   expect((await run('!nvprof --print-gpu-trace ./old')).text).toContain('<<<1, 1>>>');
   if (onCpu) expect((await run('!nsys profile --stats=true -o old ./old')).text).toContain('<<<1, 1>>>');
 });

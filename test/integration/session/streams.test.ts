@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { openNotebook } from '../../support/notebook.js';
 
-const { run, attempt, folder } = openNotebook(afterAll);
+const { run, attempt, folder, session } = openNotebook(afterAll);
 
 test('scanf, cin, getchar and fgets take turns at the same input', async () => {
   const code = `int a, b; char line[9]; scanf("%d", &a); std::cin >> b; getchar(); int c = getchar(); fgets(line, 9, stdin);
@@ -30,6 +30,16 @@ test('a prompt is shown before input is asked for', async () => {
   const input = ['late'];
   const { error } = await attempt('printf("name? "); getchar();', { input, interruptAt: /name\? / });
   expect(error?.ename).toBe('Interrupted');
+
+  const seen: string[] = [];
+  await session.execute({
+    code: 'printf("name? "); getchar();',
+    count: 99,
+    signal: new AbortController().signal,
+    emit: (event) => void (event.kind === 'stream' && seen.push(event.text)),
+    input: async () => String(seen.push('asked')),
+  });
+  expect(seen).toEqual(['name? ', 'asked']);
 });
 
 test('text, displays and the value keep their order', async () => {

@@ -16,12 +16,13 @@ vi.setConfig({ maxConcurrency: 3 });
 test.concurrent.for(cases)('%s gives the same PTX, kernels, messages and output both ways', async (name, context) => {
   const cells = readCase(packagePath('test/cases', name)).map(({ code }) => code);
   const { builds } = await compareBothWays(cells, context.onTestFinished);
-  compared.push(name);
+  if (builds.length) compared.push(name);
   const fallback = builds.find(({ ok, method }) => ok && method !== 'fast');
   if (fallback) fallbacks.push(`${name}: ${fallback.fallback}`);
 });
 
 test('no more than a tenth of the cases have a cell that falls back to plain nvcc', () => {
+  expect(compared.length, 'cases whose builds were compared').toBeGreaterThan(0.9 * cases.length);
   if (fallbacks.length) console.log(fallbacks.join('\n'));
   expect(fallbacks.length, fallbacks.join('\n')).toBeLessThanOrEqual(compared.length / 10);
 });

@@ -27,7 +27,10 @@ function summarise(made: Build) {
   const messages = made.messages.map(({ severity, text, source }) => ({ severity, text, source }));
   if (!made.ok) return { messages };
   const kernels = Object.fromEntries(Object.entries(made.kernels).map(([name, used]) => [anonymous(name), used]));
-  return { messages, kernels, ptx: essenceOf(anonymous(made.ptx ? readFileSync(made.ptx, 'utf8') : '')) };
+  const whole = made.ptx ? readFileSync(made.ptx, 'utf8') : '';
+  const ptx = essenceOf(anonymous(whole));
+  if (whole.includes('.entry')) expect(ptx.join('\n')).toContain('.entry');
+  return { messages, kernels, ptx };
 }
 
 async function runCells(cells: string[], files: Record<string, string>, way: typeof buildFast, finished) {
@@ -48,6 +51,7 @@ async function runCells(cells: string[], files: Record<string, string>, way: typ
 /** Gives the cells' outputs, and the builds that were meant to be fast. */
 export async function compareBothWays(cells: string[], finished, files: Record<string, string> = {}) {
   const [fast, plain] = await Promise.all([buildFast, buildPlain].map((way) => runCells(cells, files, way, finished)));
+  expect(plain.made.map(({ method }) => method)).not.toContain('fast');
   expect(fast.summaries).toEqual(plain.summaries);
   expect(fast.outputs).toEqual(plain.outputs);
   return { outputs: fast.outputs, builds: fast.made };

@@ -39,7 +39,9 @@ test('each edit gets its own code from the same resident tools', async () => {
 test('resident tools that were killed are replaced', async () => {
   const cwd = newFolder();
   await builder.build(unitStoring(1, { cwd }));
-  for (const pid of toolsIn(cwd)) process.kill(pid, 'SIGKILL');
+  const tools = toolsIn(cwd);
+  expect(tools).not.toEqual([]);
+  for (const pid of tools) process.kill(pid, 'SIGKILL');
   expect(storedBy(await builder.build(unitStoring(2, { cwd })))).toBe(2);
   expect(await builder.build(unitStoring(3, { cwd }))).toMatchObject({ ok: true, method: 'fast' });
 });

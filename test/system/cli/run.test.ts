@@ -54,6 +54,7 @@ it.each([
     env: family.env,
   });
   await printed(/started/);
+  expect(family.living().length).toBeGreaterThan(1);
   child.kill(signal);
   expect((await done).status).toBe(status);
   await expect.poll(family.living, { timeout: 60_000 }).toEqual([]);

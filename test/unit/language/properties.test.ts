@@ -27,6 +27,7 @@ function plansOrRefuses(text: string): boolean {
 }
 
 test('tokens are the text itself, in order', () => {
+  expect(tokenize('a ("b") // c').map(({ text }) => text)).toEqual(['a', '(', '"b"', ')']);
   fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(...'ab1 \n\\"\'/*#R()<>é') }), (text) =>
       tokenize(text).every(

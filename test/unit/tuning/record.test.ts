@@ -88,5 +88,7 @@ test('text stays text in CSV and in HTML', () => {
     builds: 3,
     remarks: [],
   } as const;
-  expect(renderSweep(view)['text/html']).not.toContain('<b');
+  const html = renderSweep(view)['text/html'];
+  expect(html).toContain('=say');
+  expect(html).not.toContain('<b');
 });
