@@ -5,18 +5,18 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { cachePath } from '../base/paths.js';
 import { commonFlags, inputFiles, userFolders } from './flags.js';
 import { toolIdentity } from './identity.js';
-import type { Made, Request } from './job.js';
+import type { BuildOutput, BuildRequest } from './job.js';
 import { linkFlags } from './link.js';
-import { changedSince, contentId, digest, type Stamp, stampFiles, stampsHold } from './stamps.js';
+import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import { publish, readRecord, touch, writeRecord } from './store.js';
 import type { Built, Unit } from './types.js';
 
-export type Stored = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;
+export type CachedBuild = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;
 
 export type Method = 'fast' | 'plain';
 
 interface BuildRecord {
-  built: Stored;
+  built: CachedBuild;
   method: Method;
   /** Of the inputs, and of the entry's own files. */
   stamps: Stamp[];
@@ -29,23 +29,23 @@ interface BuildRecord {
 
 const fileNames = { library: 'cell.so', ptx: 'cell.ptx', cubin: 'cell.cubin' };
 
-export function buildKey({ toolkit, unit, libraryDirs }: Request): string {
+export function buildKey({ toolkit, unit, libraryDirs }: BuildRequest): string {
   const flags = [commonFlags(toolkit, unit), linkFlags(toolkit, unit, libraryDirs), inputFiles(unit.flags)];
   return digest(JSON.stringify([toolIdentity(toolkit), flags, unit.text]));
 }
 
-export function findBuild(key: string, unit: Unit, only?: Method): Stored | undefined {
+export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild | undefined {
   const path = cachePath('builds', `${key}.json`);
   const record = readRecord<BuildRecord>(path);
   if (!record || (only && only !== record.method)) return undefined;
-  if ((record.cwd ?? unit.cwd) !== unit.cwd || !stampsHold(record.stamps, unit.cwd)) return undefined;
+  if ((record.cwd ?? unit.cwd) !== unit.cwd || !stampsMatch(record.stamps, unit.cwd)) return undefined;
   if (String(presentFiles(unit, new Set(record.names))) !== String(record.present)) return undefined;
   touch(path, dirname(record.built.library));
   return record.built;
 }
 
 /** Moves a build's files into the cache. It will be found again only if all that it depends on is known. */
-export function keepBuild(key: string, unit: Unit, made: Made, method: Method, started: number): Stored {
+export function storeBuild(key: string, unit: Unit, made: BuildOutput, method: Method, started: number): CachedBuild {
   const inputs = stampFiles(made.inputs, unit.cwd);
   const ownFiles = made.inputs.filter((path) => !path.startsWith('/'));
   const ownTexts = ownFiles.map((path) => attempt(() => readFileSync(resolve(unit.cwd, path), 'latin1'), ''));
@@ -68,7 +68,7 @@ export function keepBuild(key: string, unit: Unit, made: Made, method: Method, s
     ...(cubin && { [fileNames.cubin]: cubin }),
   };
   publish(entry, files);
-  const built: Stored = {
+  const built: CachedBuild = {
     ok: true,
     library: join(entry, fileNames.library),
     ...(ptx && { ptx: join(entry, fileNames.ptx) }),

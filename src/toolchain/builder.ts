@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildKey, findBuild, keepBuild, type Method } from './build-cache.js';
-import type { Job, Outcome, Request } from './job.js';
+import { buildKey, findBuild, storeBuild, type Method } from './build-cache.js';
+import type { Job, BuildOutcome, BuildRequest } from './job.js';
 import { macrosAfter } from './macros.js';
-import { buildPlainly } from './plain.js';
+import { buildWithNvcc } from './plain.js';
 import { FastBuilder } from './fast/fast-builder.js';
 import { fragmentHeaders } from './fast/prelude.js';
-import { Refusal } from './fast/refusal.js';
-import { claimCache, withScratch } from './store.js';
-import { tidyCache } from './tidy.js';
+import { FastBuildUnsupported } from './fast/errors.js';
+import { ensurePrivateCache, withScratch } from './store.js';
+import { pruneCache } from './prune.js';
 import type { Build, Toolkit, Unit } from './types.js';
 
 export interface BuilderOptions {
@@ -49,7 +49,7 @@ export class Builder {
     this.running.add(ending);
     this.hasBuilt = true;
     try {
-      return await this.findOrMake({ ...this.request(unit), signal: ending.signal }, plain);
+      return await this.findOrBuild({ ...this.request(unit), signal: ending.signal }, plain);
     } finally {
       abort?.removeEventListener('abort', follow);
       this.running.delete(ending);
@@ -70,16 +70,16 @@ export class Builder {
   /** Has the most common headers prepared in the background. Nothing ever waits for that. */
   warmUp(architecture: string): void {
     if (wantsPlain()) return;
-    const anticipate = async (headers: readonly string[], load: boolean) => {
+    const prepareInBackground = async (headers: readonly string[], load: boolean) => {
       const unit = unitIncluding(headers, architecture);
-      if (!this.disposal.signal.aborted) await this.fast.anticipate(this.request(unit), load);
+      if (!this.disposal.signal.aborted) await this.fast.prepareInBackground(this.request(unit), load);
     };
     const warm = async () => {
-      claimCache();
-      for (const headers of commonHeaders) await anticipate(headers, false);
+      ensurePrivateCache();
+      for (const headers of commonHeaders) await prepareInBackground(headers, false);
       // Loading holds up the kernel for a moment, which is worth it only while nobody waits.
       await sleep(quietMilliseconds, undefined, { ref: false });
-      if (!this.hasBuilt) await anticipate(fragmentHeaders, true);
+      if (!this.hasBuilt) await prepareInBackground(fragmentHeaders, true);
     };
     // A build will meet the same trouble, and report it.
     warm().catch(() => undefined);
@@ -88,7 +88,7 @@ export class Builder {
   /** Prepares the most common headers in this process. */
   async prepareCommon(architecture: string): Promise<void> {
     if (wantsPlain()) return;
-    claimCache();
+    ensurePrivateCache();
     for (const headers of commonHeaders) await this.prepare(unitIncluding(headers, architecture));
   }
 
@@ -104,20 +104,20 @@ export class Builder {
     this.fast.dispose();
   }
 
-  private async findOrMake(job: Omit<Job, 'scratch'>, plain: boolean): Promise<Build> {
+  private async findOrBuild(job: Omit<Job, 'scratch'>, plain: boolean): Promise<Build> {
     const { unit, signal } = job;
     const started = Date.now();
     const clock = performance.now();
     const seconds = () => (performance.now() - clock) / 1000;
-    claimCache();
+    ensurePrivateCache();
     const key = buildKey(job);
     const cached = findBuild(key, unit, plain ? 'plain' : undefined);
     if (cached) return { ...cached, method: 'cached', seconds: seconds() };
 
     // The cache is only larger for a while if this fails.
-    tidyCache().catch(() => undefined);
-    const keep = (method: Method) => (outcome: Outcome) =>
-      outcome.ok ? keepBuild(key, unit, outcome, method, started) : outcome;
+    pruneCache().catch(() => undefined);
+    const keep = (method: Method) => (outcome: BuildOutcome) =>
+      outcome.ok ? storeBuild(key, unit, outcome, method, started) : outcome;
     let fallback = 'ICUDA_PLAIN_NVCC is set';
     try {
       if (!plain) {
@@ -127,13 +127,13 @@ export class Builder {
     } catch (error) {
       // Whatever went wrong, even in the fast build's own code, nvcc can still do the job.
       signal.throwIfAborted();
-      fallback = error instanceof Refusal ? error.message : String(error);
+      fallback = error instanceof FastBuildUnsupported ? error.message : String(error);
     }
-    const kept = await withScratch((scratch) => buildPlainly({ ...job, scratch }).then(keep('plain')));
+    const kept = await withScratch((scratch) => buildWithNvcc({ ...job, scratch }).then(keep('plain')));
     return { ...kept, method: 'plain', fallback, seconds: seconds() };
   }
 
-  private request(unit: Unit): Request {
+  private request(unit: Unit): BuildRequest {
     return { toolkit: this.toolkit, unit, libraryDirs: this.options.libraryDirs ?? [] };
   }
 }

@@ -3,7 +3,7 @@ import type { CompilerMessage, KernelResources, Toolkit, Unit } from './types.js
 /** The stem of every file that a build makes in its scratch folder. */
 export const stem = 'icuda_unit';
 
-export interface Request {
+export interface BuildRequest {
   toolkit: Toolkit;
   unit: Unit;
   /** Searched before the toolkit's. */
@@ -11,13 +11,13 @@ export interface Request {
 }
 
 /** One attempt to build a unit. */
-export interface Job extends Request {
+export interface Job extends BuildRequest {
   scratch: string;
   signal: AbortSignal;
 }
 
 /** What a job left in its scratch folder. */
-export interface Made {
+export interface BuildOutput {
   ok: true;
   messages: CompilerMessage[];
   files: { library: string; ptx?: string; cubin?: string };
@@ -26,4 +26,4 @@ export interface Made {
   inputs: string[];
 }
 
-export type Outcome = Made | { ok: false; messages: CompilerMessage[] };
+export type BuildOutcome = BuildOutput | { ok: false; messages: CompilerMessage[] };

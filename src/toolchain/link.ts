@@ -20,7 +20,7 @@ const cudaLibraries = [
 ];
 
 /** Whether the worker defines this symbol: it is in namespace `icuda`, or its name starts with `icuda_`. */
-export function isLeftForLoading(symbol: string): boolean {
+export function isDefinedByWorker(symbol: string): boolean {
   return /^(icuda_|_Z\d+icuda_|_Z(T[VISHW])?N[KVRO]*5icuda)/.test(symbol);
 }
 
@@ -74,10 +74,10 @@ export function linkFlags(toolkit: Toolkit, unit: Unit, libraryDirs: readonly st
 }
 
 export function ignoreFlags(symbols: readonly string[]): string[] {
-  return symbols.filter(isLeftForLoading).map((symbol) => `--ignore-unresolved-symbol=${symbol}`);
+  return symbols.filter(isDefinedByWorker).map((symbol) => `--ignore-unresolved-symbol=${symbol}`);
 }
 
 /** From ld's trace. Shared libraries are read again when a cell is loaded, so only what was copied in is an input. */
-export function copiedIn(trace: string, scratch: string): string[] {
+export function staticInputs(trace: string, scratch: string): string[] {
   return trace.split('\n').filter((path) => /\.[ao]$/.test(path) && !path.startsWith(scratch));
 }

@@ -6,7 +6,7 @@ import { toolIdentity } from './identity.js';
 import { stem } from './job.js';
 import { enteredFiles } from './line-marks.js';
 import { runTool } from './run.js';
-import { digest, type Stamp, stampFiles, stampsHold } from './stamps.js';
+import { digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import { readRecord, touch, withScratch, writeRecord } from './store.js';
 import type { Toolkit, Unit } from './types.js';
 
@@ -26,14 +26,14 @@ export async function macrosAfter(toolkit: Toolkit, unit: Unit, signal: AbortSig
     `${digest(JSON.stringify(['macros', toolIdentity(toolkit), flags, unit.text]))}.json`,
   );
   const record = readRecord<MacroRecord>(path);
-  if (record && stampsHold(record.stamps, unit.cwd)) {
+  if (record && stampsMatch(record.stamps, unit.cwd)) {
     touch(path);
     return new Map(record.macros);
   }
   const { ok, stdout } = await withScratch(async (scratch) => {
     const source = join(scratch, `${stem}.cu`);
     await writeFile(source, unit.text);
-    // nvcc -E makes the device's pass, and these flags turn it into the host's.
+    // nvcc -E makes the device's pass, and these flags priority it into the host's.
     const hostPass = ['-E', '-Xcompiler', '-dD,-U__CUDA_ARCH__,-UCUDA_DOUBLE_MATH_FUNCTIONS'];
     return runTool(toolkit.nvcc, [...flags, ...hostPass, source], { cwd: unit.cwd, env: { TMPDIR: scratch }, signal });
   });

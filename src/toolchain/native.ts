@@ -7,12 +7,21 @@ import { Failure } from '../base/failure.js';
 import { cachePath, packagePath } from '../base/paths.js';
 import { toolIdentity } from './identity.js';
 import { runTool } from './run.js';
-import { changedSince, contentId, digest, type Stamp, stampFiles, stampsHold } from './stamps.js';
-import { checkRoom, claimCache, publish, readRecord, touch, withLock, withScratch, writeRecord } from './store.js';
+import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
+import {
+  throwIfDiskFull,
+  ensurePrivateCache,
+  publish,
+  readRecord,
+  touch,
+  withLock,
+  withScratch,
+  writeRecord,
+} from './store.js';
 import type { NativePart, Toolkit } from './types.js';
 
 /** A file in the cache, with the state of what it was made from and of itself. */
-interface Product {
+interface CachedFile {
   path: string;
   stamps: Stamp[];
 }
@@ -31,34 +40,34 @@ export function sourcesIn(folder: string): string[] {
 
 /** The path of the built part. Each object is cached by itself, so an edit compiles only what it touches. */
 export async function buildNative(toolkit: Toolkit, part: NativePart): Promise<string> {
-  claimCache();
+  ensurePrivateCache();
   const key = keyOf(toolIdentity(toolkit), part);
   const found = lookUp(key) ?? (await withLock(key, async () => lookUp(key) ?? make(toolkit, part, key)));
   return found.path;
 }
 
-function lookUp(key: string): Product | undefined {
+function lookUp(key: string): CachedFile | undefined {
   const record = cachePath('native', `${key}.json`);
-  for (const product of readRecord<Product[]>(record) ?? []) {
-    if (!stampsHold(product.stamps, root)) continue;
+  for (const product of readRecord<CachedFile[]>(record) ?? []) {
+    if (!stampsMatch(product.stamps, root)) continue;
     touch(record, dirname(product.path));
     return product;
   }
   return undefined;
 }
 
-function keep(key: string, file: string, name: string, inputs: Stamp[]): Product {
+function keep(key: string, file: string, name: string, inputs: Stamp[]): CachedFile {
   const id = digest(key + contentId(inputs));
   const path = cachePath('native', id, name);
   publish(dirname(path), { [name]: file });
   const product = { path, stamps: [...inputs, ...stampFiles([path])] };
   const record = cachePath('native', `${key}.json`);
-  const others = readRecord<Product[]>(record)?.filter((other) => other.path !== path) ?? [];
+  const others = readRecord<CachedFile[]>(record)?.filter((other) => other.path !== path) ?? [];
   writeRecord(record, [product, ...others].slice(0, maxVersions));
   return product;
 }
 
-function make(toolkit: Toolkit, part: NativePart, key: string): Promise<Product> {
+function make(toolkit: Toolkit, part: NativePart, key: string): Promise<CachedFile> {
   return withScratch(async (scratch) => {
     const generated = Object.entries(part.generated ?? {});
     for (const [name, text] of generated) {
@@ -77,7 +86,7 @@ function make(toolkit: Toolkit, part: NativePart, key: string): Promise<Product>
   });
 }
 
-async function compile(toolkit: Toolkit, part: NativePart, source: string, scratch: string): Promise<Product> {
+async function compile(toolkit: Toolkit, part: NativePart, source: string, scratch: string): Promise<CachedFile> {
   const flags = [
     ...[
       '-std=c++17',
@@ -115,7 +124,7 @@ function prerequisites(rule: string): string[] {
 async function runCompiler(toolkit: Toolkit, part: NativePart, cwd: string, args: string[]): Promise<void> {
   const { ok, stderr } = await runTool(toolkit.hostCompiler, args, { cwd });
   if (ok) return;
-  checkRoom(stderr);
+  throwIfDiskFull(stderr);
   throw new Failure('CompileError', `icuda's own ${part.name} does not build with ${toolkit.hostCompiler}`, {
     details: stderr.trimEnd().split('\n').slice(0, 60),
   });

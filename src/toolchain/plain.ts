@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { includesIn } from '../language/syntax/includes.js';
 import { undefinedSymbols } from './elf.js';
 import { commonFlags, compileFlags, forShell, inputFiles, registerFirstHeader } from './flags.js';
-import { type Job, type Made, type Outcome, stem } from './job.js';
+import { type Job, type BuildOutput, type BuildOutcome, stem } from './job.js';
 import { enteredFiles } from './line-marks.js';
-import { copiedIn, explainMissing, ignoreFlags, librariesFor, linkerScript, linkFlags } from './link.js';
+import { staticInputs, explainMissing, ignoreFlags, librariesFor, linkerScript, linkFlags } from './link.js';
 import { parseMessages } from './messages.js';
-import { hasDeviceCode, parseResources } from './ptx-facts.js';
+import { hasDeviceCode, parseResources } from './ptx-info.js';
 import { runTool } from './run.js';
-import { isSlight } from './fast/prelude.js';
-import { checkRoom } from './store.js';
+import { isCheapHeader } from './fast/prelude.js';
+import { throwIfDiskFull } from './store.js';
 import type { Unit } from './types.js';
 
 /**
@@ -20,12 +20,12 @@ import type { Unit } from './types.js';
  */
 function isCStyle({ text, flags }: Unit): boolean {
   const included = includesIn(text).map(({ name }) => name);
-  return !flags.length && included.every(isSlight) && !/EXTENDED_LAMBDA|\]\s*__(device|host)__/.test(text);
+  return !flags.length && included.every(isCheapHeader) && !/EXTENDED_LAMBDA|\]\s*__(device|host)__/.test(text);
 }
 
 const mayLackLambdaSupport = /lambda|is undefined|has no member|incomplete type|namespace/;
 
-export async function buildPlainly(job: Job): Promise<Outcome> {
+export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   const { toolkit, unit, libraryDirs, scratch, signal } = job;
   const nvcc = (...args: string[]) => runTool(toolkit.nvcc, args, { cwd: unit.cwd, env: { TMPDIR: scratch }, signal });
   const file = (extension: string) => join(scratch, stem + extension);
@@ -38,7 +38,7 @@ export async function buildPlainly(job: Job): Promise<Outcome> {
   const compiled = quick && (quick.ok || !mayLackLambdaSupport.test(quick.stderr)) ? quick : await compile(flags);
   const compilerOutput = compiled.stdout + compiled.stderr;
   const object = compiled.ok && (await readFile(file('.o')).catch(() => undefined));
-  if (!object) checkRoom(compilerOutput);
+  if (!object) throwIfDiskFull(compilerOutput);
   if (!object) return { ok: false, messages: parseMessages(compilerOutput, { cwd: unit.cwd, failed: true }) };
 
   const symbols = undefinedSymbols(object);
@@ -52,7 +52,7 @@ export async function buildPlainly(job: Job): Promise<Outcome> {
   );
   const messages = parseMessages(compilerOutput + linked.stderr, { cwd: unit.cwd, failed: !linked.ok });
   explainMissing(messages, libraries);
-  if (!linked.ok) checkRoom(linked.stderr);
+  if (!linked.ok) throwIfDiskFull(linked.stderr);
   if (!linked.ok) return { ok: false, messages };
 
   const kept = (await readdir(scratch)).sort().map((name) => join(scratch, name));
@@ -66,7 +66,7 @@ export async function buildPlainly(job: Job): Promise<Outcome> {
     kernels: parseResources(compilerOutput),
     inputs: [
       ...preprocessed.flatMap(enteredFiles),
-      ...copiedIn(linked.stdout, scratch),
+      ...staticInputs(linked.stdout, scratch),
       linkerScript,
       registerFirstHeader,
     ],
@@ -74,7 +74,10 @@ export async function buildPlainly(job: Job): Promise<Outcome> {
 }
 
 /** With several architectures there are several of each, and the device's own is preferred. */
-async function deviceFiles(kept: readonly string[], architecture: string): Promise<Omit<Made['files'], 'library'>> {
+async function deviceFiles(
+  kept: readonly string[],
+  architecture: string,
+): Promise<Omit<BuildOutput['files'], 'library'>> {
   const pick = (extension: string) => {
     const candidates = kept.filter((path) => path.endsWith(extension));
     return candidates.find((path) => path.endsWith(architecture.slice(2) + extension)) ?? candidates[0];

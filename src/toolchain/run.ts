@@ -12,14 +12,14 @@ export interface RunOptions {
   signal?: AbortSignal;
 }
 
-export interface Ran {
+export interface ToolResult {
   ok: boolean;
   stdout: string;
   stderr: string;
 }
 
 /** Runs a tool to its end. An abort kills the tool and all that it started, and rejects with the signal's reason. */
-export function runTool(program: string, args: readonly string[], options: RunOptions = {}): Promise<Ran> {
+export function runTool(program: string, args: readonly string[], options: RunOptions = {}): Promise<ToolResult> {
   const { cwd, input, signal } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();

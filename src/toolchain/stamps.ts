@@ -59,7 +59,7 @@ export function stampFiles(paths: Iterable<string>, cwd = '/'): Stamp[] {
   return [...new Set(paths)].map((path) => stamp(path, cwd));
 }
 
-export function stampsHold(stamps: readonly Stamp[], cwd = '/'): boolean {
+export function stampsMatch(stamps: readonly Stamp[], cwd = '/'): boolean {
   return stamps.every(
     ([path, signature, hash]) => signatureOf(locate(path, cwd)) === signature || (hash && stamp(path, cwd)[2] === hash),
   );

@@ -19,7 +19,7 @@ import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
 
 /** The cache holds the user's code, and code that the user will run: nobody else may read or write it. */
-export function makePrivate(folder: string): void {
+export function makePrivateFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -28,10 +28,10 @@ export function makePrivate(folder: string): void {
 }
 
 /** Folders that were there before icuda came are made private too. Code in somebody else's must not be run. */
-export function claimCache(): void {
+export function ensurePrivateCache(): void {
   for (const area of ['builds', 'headers', 'native', 'scratch', 'locks']) {
     const folder = cachePath(area);
-    makePrivate(folder);
+    makePrivateFolder(folder);
     const { uid, mode } = statSync(folder);
     // Some mounts give all files to root, who can write anywhere anyway.
     if (uid !== process.getuid?.() && uid !== 0) {
@@ -42,7 +42,7 @@ export function claimCache(): void {
 }
 
 /** A tool that meets a full disk says so in a way of its own, or fails over a file that was cut short. */
-export function checkRoom(toolSaid: string): void {
+export function throwIfDiskFull(toolSaid: string): void {
   const { bavail, bsize, blocks } = statfsSync(cachePath());
   const isFull = blocks > 0 && bavail * bsize < 1 << 20;
   if (isFull || /: (No space left on device|Disk quota exceeded)/.test(toolSaid)) throw unwritable('the disk is full');
@@ -55,7 +55,7 @@ function unwritable(reason: string): Failure {
   );
 }
 
-/** False if it could not be removed. `tidyCache` collects those. */
+/** False if it could not be removed. `pruneCache` collects those. */
 export function removeScratch(folder: string): boolean {
   try {
     rmSync(folder, { recursive: true, force: true });
@@ -69,7 +69,7 @@ export function removeScratch(folder: string): boolean {
 export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
   // A process that may be killed is given a prefix, by which its parent finds what it left.
   const folder = cachePath('scratch', `${process.env.ICUDA_SCRATCH_PREFIX ?? 'w'}${randomBytes(6).toString('hex')}`);
-  makePrivate(folder);
+  makePrivateFolder(folder);
   try {
     return await work(folder);
   } catch (error) {
@@ -82,14 +82,14 @@ export async function withScratch<T>(work: (folder: string) => Promise<T>): Prom
 
 /** Moves files into an entry, each in one step, so that whoever has the old ones open is not disturbed. */
 export function publish(entry: string, files: Readonly<Record<string, string>>): void {
-  makePrivate(entry);
+  makePrivateFolder(entry);
   for (const [name, source] of Object.entries(files)) renameSync(source, join(entry, name));
 }
 
 export function writeRecord(path: string, value: unknown): void {
   const json = JSON.stringify(value);
   const draft = `${path}.${randomUUID()}`;
-  makePrivate(dirname(path));
+  makePrivateFolder(dirname(path));
   try {
     writeFileSync(draft, `${digest(json)}\n${json}`, { mode: 0o600 });
     renameSync(draft, path);
@@ -123,7 +123,7 @@ export function touch(...paths: string[]): void {
 
 /** Marks it as used, or it would be tidied away from under its holder. */
 export function lockFile(name: string): string {
-  makePrivate(cachePath('locks'));
+  makePrivateFolder(cachePath('locks'));
   touch(cachePath('locks', name));
   return cachePath('locks', name);
 }

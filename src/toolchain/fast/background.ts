@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { cachePath, packagePath } from '../../base/paths.js';
 import { lockFile, writeRecord } from '../store.js';
-import type { Order } from './prepare.js';
+import type { PrepareTask } from './prepare.js';
 
 /** Cells come first. But on a busy machine the lowest priority would starve the very work that relieves it. */
 export const niceness = 6;
@@ -20,26 +20,26 @@ const whileInputLasts = `
   rm -rf -- "$0"*`;
 
 /** What a cell has asked for comes next, ahead of what is only expected. */
-export type Turn = 'next' | 'last';
+export type Priority = 'next' | 'last';
 
 /** Has preludes prepared, one at a time for the whole cache, by processes that end when this one does. */
 export class Background {
-  private waiting: Order[] = [];
+  private waiting: PrepareTask[] = [];
   private isBusy = false;
   private isDisposed = false;
 
-  isWaiting({ entry }: Order): boolean {
-    return this.waiting.some((order) => order.entry === entry);
+  isWaiting({ entry }: PrepareTask): boolean {
+    return this.waiting.some((task) => task.entry === entry);
   }
 
-  add(order: Order, turn: Turn): void {
-    const others = this.waiting.filter(({ entry }) => entry !== order.entry);
-    if (turn === 'next') this.waiting = [order, ...others];
-    else if (!this.isWaiting(order)) this.waiting.push(order);
+  add(task: PrepareTask, priority: Priority): void {
+    const others = this.waiting.filter(({ entry }) => entry !== task.entry);
+    if (priority === 'next') this.waiting = [task, ...others];
+    else if (!this.isWaiting(task)) this.waiting.push(task);
     if (!this.isBusy) void this.work();
   }
 
-  /** The order that has been started is left to finish. */
+  /** The task that has been started is left to finish. */
   dispose(): void {
     this.isDisposed = true;
   }
@@ -47,14 +47,14 @@ export class Background {
   private async work(): Promise<void> {
     this.isBusy = true;
     // Without it, builds are only slower.
-    for (let order; !this.isDisposed && (order = this.waiting.shift());) await carryOut(order).catch(() => undefined);
+    for (let task; !this.isDisposed && (task = this.waiting.shift());) await runPreparer(task).catch(() => undefined);
     this.isBusy = false;
   }
 }
 
-async function carryOut(order: Order): Promise<void> {
-  const path = join(order.entry, 'order.json');
-  writeRecord(path, order);
+async function runPreparer(task: PrepareTask): Promise<void> {
+  const path = join(task.entry, 'task.json');
+  writeRecord(path, task);
   const preparer = [process.execPath, '--max-semi-space-size=64', packagePath('dist/toolchain/fast/preparer.js'), path];
   const prefix = `p${randomBytes(6).toString('hex')}`;
   const env = { ...process.env, ICUDA_CACHE: cachePath(), ICUDA_SCRATCH_PREFIX: prefix };

@@ -5,7 +5,7 @@ import { type Shape, shapeOf } from './shape.js';
 import type { Tokens } from './tokens.js';
 
 /** Not empty, or nvcc would take a constructor or destructor to have no effect. */
-const standIn = '{__asm__("");}';
+const placeholderBody = '{__asm__("");}';
 
 export const deviceAttribute = /^(device|global|constant|managed|shared)$/;
 
@@ -39,7 +39,7 @@ export function withoutBodies(tokens: Tokens, span: Span, bodies: readonly Span[
   let text = '';
   let offset = tokens.start(span.from);
   for (const body of bodies) {
-    text += tokens.text.slice(offset, tokens.start(body.from)) + standIn;
+    text += tokens.text.slice(offset, tokens.start(body.from)) + placeholderBody;
     offset = tokens.end(body.to - 1);
     const lines = tokens.text.slice(tokens.start(body.from), offset).split('\n').slice(1);
     text += lines.map((line) => (/^(# \d|#pragma GCC diagnostic)/.test(line) ? `\n${line}` : '\n')).join('');

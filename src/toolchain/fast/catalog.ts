@@ -1,78 +1,78 @@
 // Finds the best prepared prelude for a unit, and knows what would be better.
 import { extname, relative, resolve } from 'node:path';
-import type { Request } from '../job.js';
+import type { BuildRequest } from '../job.js';
 import { presentFiles } from '../build-cache.js';
 import { userFolders } from '../flags.js';
 import type { Unit } from '../types.js';
-import { type SortedFlags, sortFlags } from './own-flags.js';
+import { type ClassifiedFlags, classifyFlags } from './classify-flags.js';
 import { choosePreludes, isForHeaders, type Prelude } from './prelude.js';
-import type { Order } from './prepare.js';
-import { orderFor, Prepared } from './prepared.js';
+import type { PrepareTask } from './prepare.js';
+import { taskFor, PreparedPrelude } from './prepared.js';
 import { findRecipe, type Recipe } from './recipe.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 
 /** All that the fast build needs for one unit. */
-export interface Route {
+export interface BuildPlan {
   recipe: Recipe;
-  flags: SortedFlags;
+  flags: ClassifiedFlags;
   prelude: Prelude;
-  prepared: Prepared;
+  prepared: PreparedPrelude;
 }
 
-export interface Survey {
+export interface Lookup {
   /** Absent while nothing that suits the unit is prepared. */
-  route?: Route;
+  plan?: BuildPlan;
   /** What is worth preparing for this unit now, and what would be once it turns out to be edited. */
-  wanted?: Order;
-  best?: Order;
+  wanted?: PrepareTask;
+  best?: PrepareTask;
   /** Whether those depend on macros of the unit's own. A sweep would ask for a set for each value, and use it once. */
-  isPeculiar: boolean;
+  dependsOnOwnMacros: boolean;
 }
 
 /** Each holds some tens of megabytes. */
 const loadedAtOnce = 4;
 
-export class Catalog {
+export class PreludeCatalog {
   /** The one used last comes last. */
-  private readonly loaded = new Map<string, Prepared>();
+  private readonly loaded = new Map<string, PreparedPrelude>();
 
   /** `noticed` are macros that headers have been found to depend on. */
-  async survey(request: Request, noticed: readonly string[] = []): Promise<Survey> {
+  async lookUp(request: BuildRequest, noticed: readonly string[] = []): Promise<Lookup> {
     const { toolkit, unit } = request;
-    if (unit.text.includes('__COUNTER__')) throw new Refusal('__COUNTER__ counts through the headers');
-    const flags = sortFlags(unit.flags);
+    if (unit.text.includes('__COUNTER__')) throw new FastBuildUnsupported('__COUNTER__ counts through the headers');
+    const flags = classifyFlags(unit.flags);
     const recipe = await findRecipe({ ...request, unit: { ...unit, flags: flags.general } });
     const { usable, wanted } = choosePreludes(
       unit,
       flags.macros,
       (macro) => isForHeaders(macro) || noticed.includes(macro),
     );
-    const survey: Survey = { isPeculiar: noticed.length > 0 };
+    const lookup: Lookup = { dependsOnOwnMacros: noticed.length > 0 };
     for (const prelude of usable) {
-      const order = orderFor(toolkit, recipe, prelude);
-      const prepared = this.load(order.entry);
+      const task = taskFor(toolkit, recipe, prelude);
+      const prepared = this.load(task.entry);
       if (!prepared) {
-        survey.best ??= order;
-        if (prelude === wanted) survey.wanted = order;
+        lookup.best ??= task;
+        if (prelude === wanted) lookup.wanted = task;
         continue;
       }
-      const overlooked = prelude.passedOver.filter((macro) => prepared.noticedWords.has(macro));
-      if (overlooked.length) return this.survey(request, [...noticed, ...overlooked]);
-      const rival = presentFiles(unit, prepared.fileNames).find((file) => mayHide(file, unit, prepared));
-      if (rival) throw new Refusal(`${rival} may take the place of a system header`);
-      return { ...survey, route: { recipe, flags, prelude, prepared } };
+      const overlooked = prelude.omittedMacros.filter((macro) => prepared.sensitiveNames.has(macro));
+      if (overlooked.length) return this.lookUp(request, [...noticed, ...overlooked]);
+      const rival = presentFiles(unit, prepared.fileNames).find((file) => mayShadow(file, unit, prepared));
+      if (rival) throw new FastBuildUnsupported(`${rival} may take the place of a system header`);
+      return { ...lookup, plan: { recipe, flags, prelude, prepared } };
     }
-    return survey;
+    return lookup;
   }
 
-  /** The same as a survey's `wanted` for a unit without macros of its own, at no cost in loading. */
-  async orderFor(request: Request): Promise<Order> {
-    return orderFor(request.toolkit, await findRecipe(request), choosePreludes(request.unit, [], isForHeaders).wanted);
+  /** The same as a lookup's `wanted` for a unit without macros of its own, at no cost in loading. */
+  async taskFor(request: BuildRequest): Promise<PrepareTask> {
+    return taskFor(request.toolkit, await findRecipe(request), choosePreludes(request.unit, [], isForHeaders).wanted);
   }
 
-  load(entry: string): Prepared | undefined {
+  load(entry: string): PreparedPrelude | undefined {
     const known = this.loaded.get(entry);
-    const prepared = known && known.isCurrent() ? known : Prepared.load(entry);
+    const prepared = known && known.isCurrent() ? known : PreparedPrelude.load(entry);
     this.loaded.delete(entry);
     if (prepared) this.loaded.set(entry, prepared);
     for (const old of [...this.loaded.keys()].slice(0, -loadedAtOnce)) this.loaded.delete(old);
@@ -80,7 +80,7 @@ export class Catalog {
   }
 }
 
-function mayHide(file: string, { cwd, flags }: Unit, { summary: { inputs } }: Prepared): boolean {
+function mayShadow(file: string, { cwd, flags }: Unit, { summary: { inputs } }: PreparedPrelude): boolean {
   const path = resolve(cwd, file);
   // The notebook's folder, which comes first, is searched only for quoted names, and those all have an extension.
   const folders = userFolders(flags).slice(extname(file) ? 0 : 1);

@@ -1,7 +1,7 @@
 // An overload or a specialisation for a class cannot be chosen where no value of that class can exist. Without this
 // rule `operator<<` alone would bring in most of the standard library.
 import type { Span } from './declarations.js';
-import { facts } from './mentions.js';
+import { triggers } from './mentions.js';
 import type { Namespaces } from './namespaces.js';
 import { type Path, readPath, type Shape, splitList } from './shape.js';
 import type { Tokens } from './tokens.js';
@@ -15,7 +15,7 @@ export class Conditions {
   constructor(
     private readonly tokens: Tokens,
     private readonly namespaces: Namespaces,
-    /** By their `named` facts. */
+    /** By their `named` triggers. */
     private readonly declarations: ReadonlyMap<string, readonly Declared[]>,
   ) {}
 
@@ -25,7 +25,7 @@ export class Conditions {
     return list ? this.classesIn(list, declared) : [];
   }
 
-  /** Alternatives, each a list of facts that must all hold. */
+  /** Alternatives, each a list of triggers that must all hold. */
   ofFunction(declared: Declared): string[][] {
     const { parameters, templateParameters, name } = declared.shape;
     const types = (parameters ? splitList(this.tokens, parameters) : []).flatMap(
@@ -33,8 +33,8 @@ export class Conditions {
     );
     // No conversion applies to an argument from which a template's parameter is deduced.
     const deduced = types.filter(({ path }) => this.deducesFrom(path, templateParameters));
-    if (deduced.length) return [deduced.map(({ fact }) => fact)];
-    return name?.parts[0] === 'operator' && types.length ? types.map(({ fact }) => [fact]) : [[]];
+    if (deduced.length) return [deduced.map(({ trigger }) => trigger)];
+    return name?.parts[0] === 'operator' && types.length ? types.map(({ trigger }) => [trigger]) : [[]];
   }
 
   private deducesFrom(path: Path, templateParameters: Set<string> | undefined): boolean {
@@ -48,7 +48,7 @@ export class Conditions {
       const head = this.headOf(item, declared);
       if (!head) return [];
       return [
-        head.fact,
+        head.trigger,
         ...(head.path.arguments && head.isDirect ? this.classesIn(head.path.arguments, declared) : []),
       ];
     });
@@ -62,7 +62,7 @@ export class Conditions {
     // Anything more makes it an expression, a function type, a pack or a parameter that may be left out.
     if (!path || !tokens.words.slice(path.to, to).every((word) => /^([*&]|&&|\w+)$/.test(word))) return undefined;
     const name = this.classBehind(path, declared, 0);
-    return name ? { path, fact: facts.exists(name), isDirect: name === path.parts.at(-1) } : undefined;
+    return name ? { path, trigger: triggers.exists(name), isDirect: name === path.parts.at(-1) } : undefined;
   }
 
   /** The class that a name stands for, through aliases, if that is beyond doubt. */
@@ -72,7 +72,7 @@ export class Conditions {
     const [name = ''] = rest;
     if (rest.length !== 1) return undefined;
     const membersOf = (space: number) =>
-      this.namespaces.visible(space).flatMap((visible) => this.declarations.get(facts.named(visible, name)) ?? []);
+      this.namespaces.visible(space).flatMap((visible) => this.declarations.get(triggers.named(visible, name)) ?? []);
     // A function of a class's name is its deduction guide.
     const meanings = (spaces.map(membersOf).find((found) => found.length) ?? []).filter(
       (found) => found.shape.kind !== 'function',

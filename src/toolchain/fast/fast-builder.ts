@@ -1,111 +1,113 @@
 // Builds a unit in a fraction of nvcc's time if that can be done with certainty, and sees to it that next time it can.
 import { existsSync, readdirSync } from 'node:fs';
 import { cachePath } from '../../base/paths.js';
-import type { Job, Outcome, Request } from '../job.js';
+import type { Job, BuildOutcome, BuildRequest } from '../job.js';
 import { buildNative } from '../native.js';
-import { Background, type Turn } from './background.js';
-import { Catalog, type Route } from './catalog.js';
+import { Background, type Priority } from './background.js';
+import { PreludeCatalog, type BuildPlan } from './catalog.js';
 import { type Headers, Pipeline } from './pipeline.js';
-import type { Order } from './prepare.js';
-import { ensurePrepared, readSeal } from './prepared.js';
+import type { PrepareTask } from './prepare.js';
+import { ensurePrepared, readManifest } from './prepared.js';
 import { preprocessOwnCode } from './preprocess.js';
-import { Refusal, Rejection, TooLean } from './refusal.js';
+import { FastBuildUnsupported, StageFailed, BodiesNeeded } from './errors.js';
 import { residentLibrary } from './resident.js';
-import { meanwhile, Steps } from './steps.js';
-import { vouchForErrors } from './vouching.js';
-import { Workshops } from './workshop.js';
+import { awaitedLater, Steps } from './steps.js';
+import { verifyErrors } from './verify-diagnostics.js';
+import { BuildSlotPool } from './build-slot.js';
 
 export interface Attempt<Kept> {
   kept: Kept;
   steps: Record<string, number>;
 }
 
-/** An order that has had no effect by now, perhaps because its process was killed, is placed again. */
-const reorderMilliseconds = 120_000;
+/** An task that has had no effect by now, perhaps because its process was killed, is placed again. */
+const retryMilliseconds = 120_000;
 
 /** A device variable template may be instantiated by the library's bodies alone, and nothing would show its loss. */
 const deviceVariableTemplate = /\btemplate\s*<[^;{}]*__attribute__\(\((device|constant|managed)\)\)[^;{}()=]*[;{=]/;
 
 export class FastBuilder {
-  private readonly catalog = new Catalog();
-  private readonly workshops = new Workshops();
+  private readonly catalog = new PreludeCatalog();
+  private readonly slots = new BuildSlotPool();
   private readonly background = new Background();
   private library: string | undefined;
-  /** By entry: when it was ordered, or 0 if it has only been missed. */
-  private readonly ordered = new Map<string, number>();
+  /** By entry: when it was scheduled, or 0 if it has only been missed. */
+  private readonly scheduled = new Map<string, number>();
 
-  /** Throws a `Refusal` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
-  async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: Outcome) => Kept): Promise<Attempt<Kept>> {
-    const found = meanwhile(this.findRoute(job));
+  /** Throws a `FastBuildUnsupported` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
+  async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: BuildOutcome) => Kept): Promise<Attempt<Kept>> {
+    const found = awaitedLater(this.findPlan(job));
     // With an empty cache there is nothing to find, and looking takes a dozen processes.
-    const route = readdirSync(cachePath('headers')).length > 0 ? await found : undefined;
-    if (!route) throw new Refusal('its headers are not prepared yet');
+    const plan = readdirSync(cachePath('headers')).length > 0 ? await found : undefined;
+    if (!plan) throw new FastBuildUnsupported('its headers are not prepared yet');
 
     if (!this.library || !existsSync(this.library)) this.library = await buildNative(job.toolkit, residentLibrary);
     const { library } = this;
     // Each attempt starts in an empty folder.
     const attempt = (headers: Headers) =>
-      this.workshops.lend(async (workshop) => {
-        const steps = new Steps({ ...job, scratch: workshop.folder }, route.recipe, workshop, library);
+      this.slots.use(async (slot) => {
+        const steps = new Steps({ ...job, scratch: slot.folder }, plan.recipe, slot, library);
         try {
-          const code = await preprocessOwnCode(steps, route);
+          const code = await preprocessOwnCode(steps, plan);
           const needsBodies = headers === 'lean' && deviceVariableTemplate.test(code.host);
-          const made = await new Pipeline(steps, route, needsBodies ? 'sliced' : headers).build(code);
+          const made = await new Pipeline(steps, plan, needsBodies ? 'sliced' : headers).build(code);
           return { kept: await steps.timed('store', () => keep(made)), steps: steps.seconds };
         } catch (error) {
-          if (typeof headers === 'string' || !(error instanceof Rejection)) throw error;
-          return { kept: keep({ ok: false, messages: vouchForErrors(error, job.unit.cwd) }), steps: steps.seconds };
+          if (typeof headers === 'string' || !(error instanceof StageFailed)) throw error;
+          return { kept: keep({ ok: false, messages: verifyErrors(error, job.unit.cwd) }), steps: steps.seconds };
         } finally {
           steps.stop();
         }
       });
     return attempt('lean')
-      .catch((error: unknown) => (error instanceof TooLean ? attempt('sliced') : Promise.reject(error)))
+      .catch((error: unknown) => (error instanceof BodiesNeeded ? attempt('sliced') : Promise.reject(error)))
       .catch((error: unknown) =>
-        error instanceof Rejection ? attempt({ wholeUntil: error.judge }) : Promise.reject(error),
+        error instanceof StageFailed ? attempt({ wholeUntil: error.stage }) : Promise.reject(error),
       );
   }
 
   /** Has the headers of units like this one prepared in the background. `load` reads them in if they are there. */
-  async anticipate(request: Request, load: boolean): Promise<void> {
-    const order = await this.catalog.orderFor(request);
-    this.order(order, 'last');
-    const prepared = load ? this.catalog.load(order.entry) : undefined;
+  async prepareInBackground(request: BuildRequest, load: boolean): Promise<void> {
+    const task = await this.catalog.taskFor(request);
+    this.schedule(task, 'last');
+    const prepared = load ? this.catalog.load(task.entry) : undefined;
     for (const side of ['host', 'device'] as const) prepared?.slicer(side);
   }
 
   /** Prepares a unit's headers here and now. */
-  async prepare(request: Request): Promise<void> {
+  async prepare(request: BuildRequest): Promise<void> {
     const done = new Set<string>();
     // Preparing can show that the headers depend on one of the unit's macros, which then calls for others.
     for (
-      let order;
-      (order = (await this.catalog.survey(request)).wanted) && !done.has(order.entry);
-      done.add(order.entry)
+      let task;
+      (task = (await this.catalog.lookUp(request)).wanted) && !done.has(task.entry);
+      done.add(task.entry)
     ) {
-      await ensurePrepared(order);
+      await ensurePrepared(task);
     }
   }
 
   dispose(): void {
-    this.workshops.dispose();
+    this.slots.dispose();
     this.background.dispose();
   }
 
   /** Also orders what would serve the unit better. */
-  private async findRoute(job: Request): Promise<Route | undefined> {
-    const { route, wanted, best, isPeculiar } = await this.catalog.survey(job);
-    const order = [wanted, best].find((it) => it && (this.ordered.has(it.entry) || (it === wanted && !isPeculiar)));
-    if (order) this.order(order, 'next');
+  private async findPlan(job: BuildRequest): Promise<BuildPlan | undefined> {
+    const { plan, wanted, best, dependsOnOwnMacros } = await this.catalog.lookUp(job);
+    const task = [wanted, best].find(
+      (it) => it && (this.scheduled.has(it.entry) || (it === wanted && !dependsOnOwnMacros)),
+    );
+    if (task) this.schedule(task, 'next');
     for (const missed of [wanted, best])
-      if (missed && !this.ordered.has(missed.entry)) this.ordered.set(missed.entry, 0);
-    return route;
+      if (missed && !this.scheduled.has(missed.entry)) this.scheduled.set(missed.entry, 0);
+    return plan;
   }
 
-  private order(order: Order, turn: Turn): void {
-    const isRecent = Date.now() - (this.ordered.get(order.entry) ?? 0) < reorderMilliseconds;
-    if (isRecent && !this.background.isWaiting(order)) return;
-    this.ordered.set(order.entry, Date.now());
-    if (!readSeal(order.entry)) this.background.add(order, turn);
+  private schedule(task: PrepareTask, priority: Priority): void {
+    const isRecent = Date.now() - (this.scheduled.get(task.entry) ?? 0) < retryMilliseconds;
+    if (isRecent && !this.background.isWaiting(task)) return;
+    this.scheduled.set(task.entry, Date.now());
+    if (!readManifest(task.entry)) this.background.add(task, priority);
   }
 }

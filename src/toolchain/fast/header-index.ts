@@ -1,30 +1,30 @@
-// Turns preprocessed headers into pieces, with rules for when each is needed and what it needs in turn.
+// Turns preprocessed headers into pieces, with rules for when each is needed and what it needs in priority.
 import { around, deviceAttribute, hostOnlyBodies, withoutBodies } from './bodies.js';
 import { Conditions, type Declared } from './conditions.js';
 import { type Block, type Declaration, type Span, splitDeclarations } from './declarations.js';
-import { facts, findMentions } from './mentions.js';
+import { triggers, findMentions } from './mentions.js';
 import { type Namespace, Namespaces } from './namespaces.js';
 import { type Position, Positions } from './positions.js';
 import { readPath, shapeOf } from './shape.js';
 import { type Directive, Tokens } from './tokens.js';
 
-/** A declaration, a pragma, or the place where a namespace first opens. Facts are given by number. */
+/** A declaration, a pragma, or the place where a namespace first opens. Triggers are given by number. */
 export interface Piece {
   /** The block that it stands in, or -1. */
   block: number;
   text: string;
   /** Its text in a lean slice, where that differs. */
   lean?: string;
-  /** It is needed once all the facts of any one list hold. */
+  /** It is needed once all the triggers of any one list hold. */
   when: number[][];
-  /** The facts that hold once it is in a slice. */
+  /** The triggers that hold once it is in a slice. */
   gives: number[];
-  /** Further facts from the bodies that a lean slice leaves out. */
+  /** Further triggers from the bodies that a lean slice leaves out. */
   bodiesGive?: number[];
 }
 
 export interface HeaderIndex {
-  facts: string[];
+  triggers: string[];
   namespaces: Namespace[];
   blocks: { parent: number; head: string }[];
   pieces: Piece[];
@@ -32,7 +32,7 @@ export interface HeaderIndex {
 
 interface Item extends Declaration, Declared {
   position: Position;
-  /** The `named` facts that stand for it. */
+  /** The `named` triggers that stand for it. */
   names: string[];
   /** Whether it defines a member of a class, outside that class. */
   isMember: boolean;
@@ -95,7 +95,7 @@ class Indexer {
 
     const headPositions = new Positions(tokens);
     return {
-      facts: [...this.numbers.keys()],
+      triggers: [...this.numbers.keys()],
       namespaces: this.namespaces.all,
       blocks: blocks.map((block) => ({
         parent: blockNumbers.get(block.parent) ?? -1,
@@ -125,20 +125,22 @@ class Indexer {
       if (target) this.namespaces.direct(scope, target, name?.parts[0]);
       return item;
     }
-    item.names = shape.otherNames.map((other) => facts.named(scope, other));
+    item.names = shape.otherNames.map((other) => triggers.named(scope, other));
     if (name && (kind === 'using' || name.parts.length === 1))
-      item.names.push(facts.named(scope, name.parts.at(-1) ?? ''));
+      item.names.push(triggers.named(scope, name.parts.at(-1) ?? ''));
     else if (name) {
       const { spaces, rest } = this.namespaces.follow(name, this.namespaces.enclosing(scope));
       item.names.push(
-        ...spaces.flatMap((space) => this.namespaces.visible(space)).map((space) => facts.named(space, rest[0] ?? '')),
+        ...spaces
+          .flatMap((space) => this.namespaces.visible(space))
+          .map((space) => triggers.named(space, rest[0] ?? '')),
       );
       item.isMember = rest.length > 1;
       if (!item.isMember) item.scope = spaces[0] ?? scope;
     }
-    for (const fact of item.isMember ? [] : item.names) {
-      if (!this.declared.get(fact)?.push(item)) this.declared.set(fact, [item]);
-      if (this.tokens.hasAttribute(from, to, deviceAttribute)) this.alsoOnDevice.add(fact);
+    for (const trigger of item.isMember ? [] : item.names) {
+      if (!this.declared.get(trigger)?.push(item)) this.declared.set(trigger, [item]);
+      if (this.tokens.hasAttribute(from, to, deviceAttribute)) this.alsoOnDevice.add(trigger);
     }
     return item;
   }
@@ -149,8 +151,8 @@ class Indexer {
     const bodies = this.mayLoseBodies(item) ? hostOnlyBodies(tokens, item, shape) : [];
     // A member's definition says nothing that its class has not said.
     const vanishes = item.isMember && shape.kind === 'function' && bodies.length > 0;
-    const gives = new Set(vanishes ? [] : [...this.ownFacts(item), ...this.mentions(item, around(item, bodies))]);
-    const bodiesGive = this.mentions(item, vanishes ? [item] : bodies).filter((fact) => !gives.has(fact));
+    const gives = new Set(vanishes ? [] : [...this.ownTriggers(item), ...this.mentions(item, around(item, bodies))]);
+    const bodiesGive = this.mentions(item, vanishes ? [item] : bodies).filter((trigger) => !gives.has(trigger));
     const render = (dropped: Span[]) => prefix + position.mark + withoutBodies(tokens, item, dropped);
     return {
       text: render([]),
@@ -166,16 +168,16 @@ class Indexer {
     return shape.kind !== 'function' || !names.some((name) => this.alsoOnDevice.has(name));
   }
 
-  private ownFacts(item: Item): string[] {
+  private ownTriggers(item: Item): string[] {
     const { shape, scope } = item;
     const className = shape.kind === 'class' ? shape.name?.parts.at(-1) : undefined;
     return [
       ...this.namespaces
         .enclosing(scope)
         .flatMap((space) => this.namespaces.visible(space))
-        .map(facts.active),
-      ...(className ? [facts.exists(className)] : []),
-      ...(this.holdsDeviceCode(item) ? [facts.deviceCode] : []),
+        .map(triggers.active),
+      ...(className ? [triggers.exists(className)] : []),
+      ...(this.holdsDeviceCode(item) ? [triggers.deviceCode] : []),
     ];
   }
 
@@ -201,8 +203,8 @@ class Indexer {
     if (!spans.length) return [];
     const scopes = [...this.namespaces.enclosing(scope), ...this.usedLocally(item)];
     const found = new Set<string>();
-    // A `named` fact, which starts with a digit, matters only if something goes by that name.
-    const add = (fact: string) => (this.declared.has(fact) || fact > ':') && found.add(fact);
+    // A `named` trigger, which starts with a digit, matters only if something goes by that name.
+    const add = (trigger: string) => (this.declared.has(trigger) || trigger > ':') && found.add(trigger);
     const context = { tokens: this.tokens, namespaces: this.namespaces, scopes, add };
     // A function does not need its own overloads, unless it specialises one.
     const isOverload = shape.kind === 'function' && !isMember && shape.templateParameters?.size !== 0;
@@ -220,22 +222,24 @@ class Indexer {
     const isKernel = shape.kind === 'function' && !shape.templateParameters && this.holdsDeviceCode(item);
     const isForeign = !this.isOurs(position.file) && (!position.isSystem || this.holdsDeviceCode(item));
     if (!names.length || isKernel || isForeign || (name === 'operator new' && !item.isMember)) return [[]];
-    const named = names.map((fact) => [fact]);
+    const named = names.map((trigger) => [trigger]);
     if (item.isMember) return named;
-    const byArguments = [facts.active(scope), ...(name === 'operator' ? [] : [facts.called(name)])];
+    const byArguments = [triggers.active(scope), ...(name === 'operator' ? [] : [triggers.called(name)])];
     if (shape.kind === 'using' && name === 'operator') return [byArguments];
     if (shape.kind !== 'function') return named.map((rule) => [...rule, ...this.conditions.ofSpecialisation(item)]);
 
-    const ways = name.startsWith('""') ? [[facts.called(name)]] : [byArguments, ...(name === 'operator' ? [] : named)];
+    const ways = name.startsWith('""')
+      ? [[triggers.called(name)]]
+      : [byArguments, ...(name === 'operator' ? [] : named)];
     const rules = this.conditions.ofFunction(item).flatMap((condition) => ways.map((way) => [...way, ...condition]));
     // A name that is mentioned must be declared, even if no overload of it can be chosen.
-    return names.some((fact) => this.declared.get(fact)?.[0] === item) ? [...named, ...rules] : rules;
+    return names.some((trigger) => this.declared.get(trigger)?.[0] === item) ? [...named, ...rules] : rules;
   }
 
   private number(list: readonly string[]): number[] {
-    return [...new Set(list)].map((fact) => {
-      if (!this.numbers.has(fact)) this.numbers.set(fact, this.numbers.size);
-      return this.numbers.get(fact) ?? 0;
+    return [...new Set(list)].map((trigger) => {
+      if (!this.numbers.has(trigger)) this.numbers.set(trigger, this.numbers.size);
+      return this.numbers.get(trigger) ?? 0;
     });
   }
 }

@@ -2,7 +2,7 @@
 // and then the translation of the unit's own code.
 import { type Block, type Declaration, splitDeclarations } from './declarations.js';
 import { Positions } from './positions.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 import { shapeOf } from './shape.js';
 import { Tokens } from './tokens.js';
 
@@ -20,23 +20,23 @@ export interface HostParts {
 export const boundary = 'typedef int __icuda_boundary;';
 
 /** Never defined. Code that only a slice's omission could bring to life calls it, so that the link fails. */
-export const lostCode = '__icuda_lost_code';
+export const trapSymbol = '__icuda_lost_code';
 
 const runtimeInclusion = '#include "crt/host_runtime.h"';
 
 function cut(translated: string): { headers: string; own: string; ending: string } {
   const start = translated.indexOf(boundary);
   const end = translated.search(/^# 1 "[^"\n]*\.stub\.c"$/m);
-  if (start < 0 || end < start) throw new Refusal("cudafe++'s output has an unknown form");
+  if (start < 0 || end < start) throw new FastBuildUnsupported("cudafe++'s output has an unknown form");
   const own = translated.slice(start + boundary.length, end);
   return { headers: translated.slice(0, start), own, ending: translated.slice(end) };
 }
 
 /** nvcc specialises this wrapper for each instance of a template kernel that it saw. The original launches nothing. */
-function trapLostKernels(code: string): string {
+function trapMissingKernels(code: string): string {
   return code.replace(
     /(__wrapper__device_stub_\w+\([^{};]*\{\s*)::cudaLaunchKernel\(0, 0, 0, 0, 0, 0\)/g,
-    `$1::${lostCode}()`,
+    `$1::${trapSymbol}()`,
   );
 }
 
@@ -52,16 +52,16 @@ function lambdaWrappers(headers: string): string[] {
 /** `stub` is what cicc wrote for the empty unit. The runtime's support code, which it includes, is precompiled too. */
 export function makeHostHeader(translated: string, stub: string): { header: string; parts: HostParts } {
   const { headers } = cut(translated);
-  if (!stub.includes(runtimeInclusion)) throw new Refusal("cicc's stub has an unknown form");
+  if (!stub.includes(runtimeInclusion)) throw new FastBuildUnsupported("cicc's stub has an unknown form");
   const support = `${stub.slice(0, stub.indexOf(runtimeInclusion))}${runtimeInclusion}\n#pragma GCC diagnostic pop\n`;
-  const { kept, onDemand } = setAsideLeaves(trapLostKernels(headers));
+  const { kept, onDemand } = extractUnusedInlines(trapMissingKernels(headers));
   return {
-    header: `extern "C" void ${lostCode}();\n${kept}\n# 1 "icuda_support"\n${support}`,
-    parts: { pragmas: lastingPragmas(headers), lambdaWrappers: lambdaWrappers(headers), onDemand },
+    header: `extern "C" void ${trapSymbol}();\n${kept}\n# 1 "icuda_support"\n${support}`,
+    parts: { pragmas: pragmasInForce(headers), lambdaWrappers: lambdaWrappers(headers), onDemand },
   };
 }
 
-function lastingPragmas(headers: string): string {
+function pragmasInForce(headers: string): string {
   const levels: string[][] = [[]];
   for (const [line, action] of headers.matchAll(/^#pragma GCC diagnostic (\w+).*$/gm)) {
     if (action === 'push') levels.push([]);
@@ -75,7 +75,7 @@ function lastingPragmas(headers: string): string {
  * gcc puts off instantiating templates until a unit's end, so what a header's inline functions call is instantiated anew
  * by every unit: a tenth of a second for the Bessel functions and `std::stoi`. Those that no header mentions are set aside.
  */
-function setAsideLeaves(headers: string): { kept: string; onDemand: HostParts['onDemand'] } {
+function extractUnusedInlines(headers: string): { kept: string; onDemand: HostParts['onDemand'] } {
   const tokens = new Tokens(headers);
   const leaves: (Declaration & { name: string })[] = [];
   const mentioned = new Set<string>();
@@ -115,14 +115,14 @@ export function hostSource(translated: string, parts: HostParts, stub: string, i
   const tokens = new Tokens(own);
   const words = new Set(tokens.words.map((word, place) => tokens.literalOperator(place) ?? word));
   // Without the library's bodies nvcc cannot see them call a device function, whose stand-in on the host just exits.
-  const code = isLean ? own.replaceAll('::exit(___);', `::${lostCode}();::exit(___);`) : own;
+  const code = isLean ? own.replaceAll('::exit(___);', `::${trapSymbol}();::exit(___);`) : own;
   return [
     parts.pragmas,
     '# 1 "icuda_support" 3',
     ...lambdaWrappers(headers).filter((wrapper) => !parts.lambdaWrappers.includes(wrapper)),
     ...Object.entries(parts.onDemand).flatMap(([name, definitions]) => (words.has(name) ? definitions : [])),
     '# 1 "icuda_support"',
-    trapLostKernels(code),
+    trapMissingKernels(code),
     ending.replace(/^#include .*$/m, () => stub.replace(runtimeInclusion, '')),
   ].join('\n');
 }
@@ -138,7 +138,7 @@ export function fatbinWrapper(embedded: string): string {
     /^asm\(\n"\.section \.nv_fatbin, \\"a\\"\\n"\n"\.align 8\\n"\n"fatbinData:[^]*?\);$/m,
     '',
   );
-  if (wrapper === embedded) throw new Refusal("fatbinary's output has an unknown form");
+  if (wrapper === embedded) throw new FastBuildUnsupported("fatbinary's output has an unknown form");
   return wrapper.replace(/fatbinData\[\d+\]/, 'fatbinData[]');
 }
 

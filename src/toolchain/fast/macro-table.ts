@@ -35,7 +35,7 @@ export function readMacros(history: string, final: string): MacroTable {
 }
 
 /** The macros that may expand differently for host and device. One that pastes tokens could reach any other. */
-export function unsureMacros(hostFinal: string, deviceFinal: string): string[] {
+export function sideDependentMacros(hostFinal: string, deviceFinal: string): string[] {
   const [host, device] = [new Set(hostFinal.split('\n')), new Set(deviceFinal.split('\n'))];
   const lines = [...host, ...device].filter((line) => line.includes('##') || !host.has(line) || !device.has(line));
   return [...new Set(lines.map((line) => wordsIn(line)[1] ?? ''))];
@@ -60,7 +60,7 @@ export function macroFile(table: MacroTable, names?: Iterable<string>): string {
 }
 
 /** The names whose being a macro could change what these headers say. `sources` are the files themselves. */
-export function noticedWords(history: string, sources: readonly string[]): Set<string> {
+export function sensitiveNames(history: string, sources: readonly string[]): Set<string> {
   const withoutParameters = history.replace(definition, (_, name: string, parameters = '', body: string = '') => {
     const own = wordsIn(parameters as string);
     return [name, ...wordsIn(body).filter((word) => !own.includes(word))].join(' ');

@@ -4,7 +4,7 @@ import type { Namespaces } from './namespaces.js';
 import { isName, type Tokens } from './tokens.js';
 
 /** The things that can become true while a slice is chosen, each as a string. */
-export const facts = {
+export const triggers = {
   /** Code mentions this member of a namespace. */
   named: (space: number, name: string) => `${space} ${name}`,
   /** Code calls this name unqualified, so its arguments may lead to any namespace. */
@@ -35,7 +35,7 @@ export interface Context {
   namespaces: Namespaces;
   /** Where unqualified names are looked up, innermost first. */
   scopes: readonly number[];
-  add: (fact: string) => void;
+  add: (trigger: string) => void;
   /** Whether the tokens come after all the headers, and are not the headers' own. */
   isAfterHeaders?: boolean;
 }
@@ -45,17 +45,17 @@ export function addNamed(
   spaces: readonly number[],
   name: string,
 ): void {
-  for (const space of spaces) for (const visible of namespaces.visible(space)) add(facts.named(visible, name));
+  for (const space of spaces) for (const visible of namespaces.visible(space)) add(triggers.named(visible, name));
 }
 
 /** Half of all tokens are such marks and digits, which refer to nothing. */
-const isSilent = (word: string) => word.length === 1 && word < 'A' && word !== '$';
+const isNeverReference = (word: string) => word.length === 1 && word < 'A' && word !== '$';
 
 export function findMentions(context: Context, { from, to }: Span): void {
   const { tokens, scopes } = context;
   for (let place = from; place < to; place++) {
     const word = tokens.at(place);
-    if (isSilent(word)) continue;
+    if (isNeverReference(word)) continue;
     if (!isName(word) && word !== 'operator') {
       addImplied(context, place);
       continue;
@@ -88,7 +88,7 @@ function addUnqualified(context: Context, place: number): void {
   const { tokens, scopes, add } = context;
   const word = tokens.at(place);
   addNamed(context, scopes, word);
-  if (tokens.at(place + 1) === '(' || tokens.at(place + 1) === '<') add(facts.called(word));
+  if (tokens.at(place + 1) === '(' || tokens.at(place + 1) === '<') add(triggers.called(word));
   // The device compiler turns some built-in functions into calls of the library's.
   if (word.startsWith('__builtin_')) addNamed(context, [0], word.slice('__builtin_'.length));
 }
@@ -99,10 +99,10 @@ function addImplied(context: Context, place: number): void {
   const bindsNames = word === '[' && [1, 2].some((back) => tokens.at(place - back) === 'auto');
   const names = bindsNames ? ['tuple_size', 'tuple_element'] : impliedBy.get(word);
   for (const name of names ?? []) addNamed(context, namespaces.children([0], 'std'), name);
-  if (bindsNames) add(facts.called('get'));
-  if (word === 'for' && isRangeFor(tokens, place + 1)) for (const name of ['begin', 'end']) add(facts.called(name));
+  if (bindsNames) add(triggers.called('get'));
+  if (word === 'for' && isRangeFor(tokens, place + 1)) for (const name of ['begin', 'end']) add(triggers.called(name));
   const literal = tokens.literalOperator(place);
-  if (literal && tokens.at(place - 1) !== 'operator') add(facts.called(literal));
+  if (literal && tokens.at(place - 1) !== 'operator') add(triggers.called(literal));
 }
 
 function isRangeFor(tokens: Tokens, open: number): boolean {

@@ -1,22 +1,22 @@
 // One attempt at a fast build: nvcc's own tools on prepared headers, as many of them side by side as can be.
 import { existsSync, readFileSync, watch } from 'node:fs';
 import { registerFirstHeader } from '../flags.js';
-import type { Made } from '../job.js';
-import { copiedIn, linkerScript } from '../link.js';
+import type { BuildOutput } from '../job.js';
+import { staticInputs, linkerScript } from '../link.js';
 import { parseMessages } from '../messages.js';
-import { hasDeviceCode, parseResources } from '../ptx-facts.js';
-import type { Ran } from '../run.js';
+import { hasDeviceCode, parseResources } from '../ptx-info.js';
+import type { ToolResult } from '../run.js';
 import { deviceAttribute } from './bodies.js';
-import type { Route } from './catalog.js';
-import { boundary, fatbinAssembly, hostSource, lostCode, withFatbinWrapper } from './host-header.js';
+import type { BuildPlan } from './catalog.js';
+import { boundary, fatbinAssembly, hostSource, trapSymbol, withFatbinWrapper } from './host-header.js';
 import { link } from './linking.js';
 import { moduleId } from './prepare.js';
 import type { OwnCode } from './preprocess.js';
 import { type Command, inFolder, valueOf, without } from './recipe.js';
-import { type Judge, Refusal, Rejection, TooLean } from './refusal.js';
-import { meanwhile, type Steps } from './steps.js';
+import { type CompilerStage, FastBuildUnsupported, StageFailed, BodiesNeeded } from './errors.js';
+import { awaitedLater, type Steps } from './steps.js';
 import { Tokens } from './tokens.js';
-import { vouchForWarnings } from './vouching.js';
+import { verifyWarnings } from './verify-diagnostics.js';
 
 type Side = 'host' | 'device';
 
@@ -24,109 +24,110 @@ type Side = 'host' | 'device';
  * What the front ends get of the headers: a slice without the library's bodies, a slice with them, or the whole. The
  * whole is just what nvcc would give them, and serves to confirm a tool's objection to a slice.
  */
-export type Headers = 'lean' | 'sliced' | { wholeUntil: Judge };
+export type Headers = 'lean' | 'sliced' | { wholeUntil: CompilerStage };
 
 const inputs = { host: '.cpp4.ii', device: '.cpp1.ii' };
 const stubFile = '.cudafe1.stub.c';
 
-function succeeded({ ok, stderr }: Ran, tool: string): void {
-  if (!ok) throw new Refusal(`${tool} failed: ${stderr.slice(0, 1000)}`);
+function succeeded({ ok, stderr }: ToolResult, tool: string): void {
+  if (!ok) throw new FastBuildUnsupported(`${tool} failed: ${stderr.slice(0, 1000)}`);
 }
 
 export class Pipeline {
-  private said = '';
-  private readonly lastJudge: Judge | undefined;
+  private stderr = '';
+  private readonly lastStage: CompilerStage | undefined;
 
   constructor(
     private readonly steps: Steps,
-    private readonly route: Route,
+    private readonly plan: BuildPlan,
     private readonly headers: Headers,
   ) {
-    this.lastJudge = typeof headers === 'string' ? undefined : headers.wholeUntil;
+    this.lastStage = typeof headers === 'string' ? undefined : headers.wholeUntil;
   }
 
   /** The tools overlap, but are heard in nvcc's order, so that the first objection is the one that it would report. */
-  async build(code: OwnCode): Promise<Made> {
+  async build(code: OwnCode): Promise<BuildOutput> {
     const { steps } = this;
-    const { recipe, prepared } = this.route;
+    const { recipe, prepared } = this.plan;
     const tokens = new Tokens(code.host);
     steps.write('.module_id', moduleId);
-    const host = await this.startFrontEnd('host', tokens, 'cudafe++', recipe.separateHost);
-    if (this.lastJudge === 'cudafe++') this.hear('cudafe++', await host.ran);
+    const host = await this.startFrontEnd('host', tokens, 'cudafe++', recipe.cudafe);
+    if (this.lastStage === 'cudafe++') this.checkStage('cudafe++', await host.ran);
     const deviceTokens = code.host === code.device ? tokens : new Tokens(code.device);
     // Even without device code, since some warnings come from cicc alone.
-    const { ran: compiled } = await this.startFrontEnd('device', deviceTokens, 'cicc', recipe.compileDevice);
+    const { ran: compiled } = await this.startFrontEnd('device', deviceTokens, 'cicc', recipe.cicc);
     const needsDevice =
       host.hasDeviceCode || deviceTokens !== tokens || tokens.hasAttribute(0, tokens.length, deviceAttribute);
-    const assembled = needsDevice ? meanwhile(this.assembleDevice(compiled)) : undefined;
+    const assembled = needsDevice ? awaitedLater(this.assembleDevice(compiled)) : undefined;
 
-    this.hear('cudafe++', await host.ran);
+    this.checkStage('cudafe++', await host.ran);
     const stub = needsDevice ? await this.awaitStub(compiled) : '';
-    const hostCompiled = meanwhile(this.compileHost(stub, host.isLean));
-    this.hear('cicc', await compiled);
-    if (assembled) this.hear('ptxas', await assembled);
-    this.hear('gcc', await hostCompiled);
-    if (needsDevice && stub !== steps.read(stubFile)) throw new Refusal('cicc changed its stub');
-    const messages = parseMessages(this.said, { cwd: steps.job.unit.cwd, failed: false });
-    vouchForWarnings(messages, prepared, host.isLean);
+    const hostCompiled = awaitedLater(this.compileHost(stub, host.isLean));
+    this.checkStage('cicc', await compiled);
+    if (assembled) this.checkStage('ptxas', await assembled);
+    this.checkStage('gcc', await hostCompiled);
+    if (needsDevice && stub !== steps.read(stubFile)) throw new FastBuildUnsupported('cicc changed its stub');
+    const messages = parseMessages(this.stderr, { cwd: steps.job.unit.cwd, failed: false });
+    verifyWarnings(messages, prepared, host.isLean);
 
     steps.write('.fatbin.s', needsDevice ? fatbinAssembly(steps.path('.fatbin')) : '');
     succeeded(await steps.run('as', [...recipe.assembleHost, steps.path('.fatbin.s')]), 'as');
-    const linked = await link(steps, this.route);
-    if (linked.stderr.includes(lostCode)) throw new (host.isLean ? TooLean : Refusal)('the library calls device code');
-    this.hear('ld', linked);
-    if (linked.stderr) throw new Refusal(`ld has something to say: ${linked.stderr.slice(0, 1000)}`);
+    const linked = await link(steps, this.plan);
+    if (linked.stderr.includes(trapSymbol))
+      throw new (host.isLean ? BodiesNeeded : FastBuildUnsupported)('the library calls device code');
+    this.checkStage('ld', linked);
+    if (linked.stderr) throw new FastBuildUnsupported(`ld has something to say: ${linked.stderr.slice(0, 1000)}`);
 
     const hasPtx = needsDevice && hasDeviceCode(steps.read('.ptx'));
-    const cubin = valueOf(inFolder(recipe.assembleDevice, steps.job.scratch), '-o');
-    const copied = copiedIn(linked.stdout, steps.job.scratch);
+    const cubin = valueOf(inFolder(recipe.ptxas, steps.job.scratch), '-o');
+    const copied = staticInputs(linked.stdout, steps.job.scratch);
     return {
       ok: true,
       messages,
       files: { library: steps.path('.so'), ...(hasPtx && { ptx: steps.path('.ptx'), cubin }) },
-      kernels: parseResources(this.said),
+      kernels: parseResources(this.stderr),
       inputs: [...prepared.summary.inputs, ...code.inputs, ...copied, linkerScript, registerFirstHeader],
     };
   }
 
-  private hear(judge: Judge, { ok, stderr }: Ran): void {
-    this.said += stderr;
-    if (!ok) throw new Rejection(judge, this.said);
-    if (judge === this.lastJudge) throw new Refusal(`${judge} objects only to the sliced headers`);
+  private checkStage(stage: CompilerStage, { ok, stderr }: ToolResult): void {
+    this.stderr += stderr;
+    if (!ok) throw new StageFailed(stage, this.stderr);
+    if (stage === this.lastStage) throw new FastBuildUnsupported(`${stage} objects only to the sliced headers`);
   }
 
-  private async startFrontEnd(side: Side, code: Tokens, tool: Judge, command: Command) {
+  private async startFrontEnd(side: Side, code: Tokens, tool: CompilerStage, command: Command) {
     const { steps } = this;
-    const { text, id, ...facts } = await steps.timed('slice', () => this.headersFor(side, code));
+    const { text, id, ...sliceInfo } = await steps.timed('slice', () => this.headersFor(side, code));
     const mainFile = code.text.slice(0, code.text.indexOf('\n') + 1);
     const before = `${mainFile}${text}${mainFile}${boundary}\n`;
     steps.write(inputs[side], before + code.text);
     // Another name keeps another set of resident tools, so that an error does not cost the next edit its own.
-    const name = this.lastJudge ? `${tool}, whole` : tool;
+    const name = this.lastStage ? `${tool}, whole` : tool;
     const pause = { extension: inputs[side], offset: before.length, seen: id };
-    return { ...facts, ran: meanwhile(steps.run(name, command, pause)) };
+    return { ...sliceInfo, ran: awaitedLater(steps.run(name, command, pause)) };
   }
 
   private headersFor(side: Side, code: Tokens) {
-    const { prepared } = this.route;
-    if (!this.lastJudge) return prepared.slicer(side).slice(code, this.headers === 'lean');
+    const { prepared } = this.plan;
+    if (!this.lastStage) return prepared.slicer(side).slice(code, this.headers === 'lean');
     const text = readFileSync(prepared.path(`${side}Text`), 'latin1');
     return { text, id: prepared.id, isLean: false, hasDeviceCode: true };
   }
 
   /** Gives what ptxas said. */
-  private async assembleDevice(compiled: Promise<Ran>): Promise<Ran> {
-    const { steps, route } = this;
+  private async assembleDevice(compiled: Promise<ToolResult>): Promise<ToolResult> {
+    const { steps, plan } = this;
     succeeded(await compiled, 'cicc');
-    const assembled = await steps.run('ptxas', route.recipe.assembleDevice);
-    if (assembled.ok) succeeded(await steps.run('fatbinary', route.recipe.pack), 'fatbinary');
+    const assembled = await steps.run('ptxas', plan.recipe.ptxas);
+    if (assembled.ok) succeeded(await steps.run('fatbinary', plan.recipe.fatbinary), 'fatbinary');
     return assembled;
   }
 
   /** The stub is there as soon as cicc's front end is done, which for a heavy kernel is long before its optimiser is. */
-  private async awaitStub(compiled: Promise<Ran>): Promise<string> {
+  private async awaitStub(compiled: Promise<ToolResult>): Promise<string> {
     const { steps } = this;
-    const first = await new Promise<string | Ran>((resolve, reject) => {
+    const first = await new Promise<string | ToolResult>((resolve, reject) => {
       const look = () => {
         const text = existsSync(steps.path(stubFile)) ? steps.read(stubFile) : '';
         if (/__cudaRegisterBinary\(.*\s*#pragma GCC diagnostic pop\n$/.test(text)) resolve(text);
@@ -135,23 +136,23 @@ export class Pipeline {
       try {
         const watcher = watch(steps.job.scratch, (_, name) => name?.endsWith(stubFile) && look());
         watcher.on('error', () => undefined);
-        void meanwhile(compiled.finally(() => watcher.close()));
+        void awaitedLater(compiled.finally(() => watcher.close()));
       } catch {
         // The system has no watches left, so the stub is read when cicc ends.
       }
       look();
     });
     if (typeof first === 'string') return first;
-    if (!first.ok) this.hear('cicc', first);
+    if (!first.ok) this.checkStage('cicc', first);
     return steps.read(stubFile);
   }
 
   /** gcc stays resident with the precompiled header loaded, and so must not have its output open by then. */
-  private async compileHost(stub: string, isLean: boolean): Promise<Ran> {
+  private async compileHost(stub: string, isLean: boolean): Promise<ToolResult> {
     const { steps } = this;
-    const { recipe, prepared } = this.route;
+    const { recipe, prepared } = this.plan;
     const { hostParts, fatbinWrapper } = prepared.summary;
-    const compiler = without(recipe.compileHost, /^-o$/, 1).map((word) =>
+    const compiler = without(recipe.cc1plus, /^-o$/, 1).map((word) =>
       word.endsWith('.cudafe1.cpp') && word.includes('/') ? '/dev/null' : word,
     );
     const files = ['-include', prepared.path('header'), '-include', steps.path('.own.h'), '-o', '-'];

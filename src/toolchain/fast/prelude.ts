@@ -14,7 +14,7 @@ export interface Prelude {
   /** The unit's text, with blank lines for what the prelude stands in for. */
   body: string;
   /** Macros that the unit sets before a header, and that the prelude is made without. */
-  passedOver: string[];
+  omittedMacros: string[];
 }
 
 interface Directive {
@@ -29,7 +29,7 @@ interface Directive {
 const names = (list: string) => list.split(/\s+/);
 
 /** So small, or so surely included by cuda_runtime.h, that a unit loses little by compiling them itself. */
-const slight = new Set(
+const cheapHeaders = new Set(
   names(`cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime assert.h float.h limits.h math.h stddef.h
     stdint.h stdio.h stdlib.h string.h time.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h unistd.h
     sys/time.h cerrno cfenv cinttypes csignal cstdarg`),
@@ -48,8 +48,8 @@ const largeSet = [
 ];
 export const fragmentHeaders = ['icuda.h', 'icuda/cell.h'];
 
-export function isSlight(header: string): boolean {
-  return slight.has(header) || [...fragmentHeaders, 'initializer_list'].includes(header);
+export function isCheapHeader(header: string): boolean {
+  return cheapHeaders.has(header) || [...fragmentHeaders, 'initializer_list'].includes(header);
 }
 
 /** Names that are plainly meant for a header. Others are checked against the headers once those are prepared. */
@@ -89,7 +89,7 @@ export interface Choices {
 export function choosePreludes(
   unit: Unit,
   macroFlags: readonly string[],
-  isNoticed: (macro: string) => boolean,
+  affectsHeaders: (macro: string) => boolean,
 ): Choices {
   const directives = leadingDirectives(unit);
   const flagName = (flag: string) => /^-[DU](\w*)/.exec(flag)?.[1] ?? '';
@@ -98,13 +98,13 @@ export function choosePreludes(
     const earlier = [...directives.flatMap((it) => (it.end < end && it.macro) || []), ...macroFlags.map(flagName)];
     return {
       lines,
-      macroFlags: macroFlags.filter((flag) => isNoticed(flagName(flag))),
+      macroFlags: macroFlags.filter((flag) => affectsHeaders(flagName(flag))),
       body: blankOut(unit.text, covered),
-      passedOver: earlier.filter((macro) => !isNoticed(macro)),
+      omittedMacros: earlier.filter((macro) => !affectsHeaders(macro)),
     };
   };
 
-  const relevant = directives.filter(({ macro }) => macro === undefined || isNoticed(macro));
+  const relevant = directives.filter(({ macro }) => macro === undefined || affectsHeaders(macro));
   const prefixes = (list: readonly Directive[]) => [
     ...list.map((_, index) => list.slice(0, list.length - index)).filter((prefix) => prefix.at(-1)?.header),
     [],
@@ -115,14 +115,14 @@ export function choosePreludes(
     const count = pops.findIndex(({ text }) => !text.includes('pop_macro'));
     return [...prefix, ...pops.slice(0, count < 0 ? undefined : count)];
   };
-  const isWeighty = (prefix: readonly Directive[]) =>
-    !slight.has(prefix.findLast(({ header }) => header)?.header ?? '');
+  const isWorthPreparing = (prefix: readonly Directive[]) =>
+    !cheapHeaders.has(prefix.findLast(({ header }) => header)?.header ?? '');
   const texts = (list: readonly Directive[]) => list.map(({ text }) => text);
 
   if (!unit.anyStandardHeader) {
     const options = prefixes(relevant).map(closed);
     const usable = options.map((prefix) => make(prefix, texts(prefix)));
-    return { usable, wanted: usable[options.findIndex(isWeighty)] ?? make([], []) };
+    return { usable, wanted: usable[options.findIndex(isWorthPreparing)] ?? make([], []) };
   }
 
   const firstMacro = relevant.findIndex(({ macro }) => macro);
@@ -141,7 +141,7 @@ export function choosePreludes(
     ...(needsLarge ? [withSet(smallSet, [])] : []),
     make([], []),
   ];
-  return { usable, wanted: usable[options.findIndex(isWeighty)] ?? make([], []) };
+  return { usable, wanted: usable[options.findIndex(isWorthPreparing)] ?? make([], []) };
 }
 
 function blankOut(text: string, ranges: readonly Directive[]): string {

@@ -9,11 +9,11 @@ import { changedSince, type Stamp, stampFiles } from '../stamps.js';
 import { publish, withScratch, writeRecord } from '../store.js';
 import { indexHeaders } from './header-index.js';
 import { boundary, fatbinWrapper, type HostParts, makeHostHeader } from './host-header.js';
-import { type MacroTable, noticedWords, readMacros, unsureMacros } from './macro-table.js';
+import { type MacroTable, sensitiveNames, readMacros, sideDependentMacros } from './macro-table.js';
 import { type Command, inFolder, type Recipe, valueOf } from './recipe.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 
-export interface Order {
+export interface PrepareTask {
   /** The folder in the cache that is to hold the result. */
   entry: string;
   recipe: Recipe;
@@ -22,7 +22,7 @@ export interface Order {
 }
 
 /** Written last: an entry is whole once it has this. */
-export interface Seal {
+export interface Manifest {
   /** Of the headers and of the entry's files. */
   stamps: Stamp[];
   /** Why this prelude cannot be prepared, and when that was found. */
@@ -34,14 +34,14 @@ export interface Summary {
   inputs: string[];
   /** Those among them that `#pragma once` guards, which a later preprocessor would not know to skip. */
   readOnce: string[];
-  noticedWords: string[];
+  sensitiveNames: string[];
   macros: { host: MacroTable; device: MacroTable; unsure: string[] };
   hostParts: HostParts;
   fatbinWrapper: string;
 }
 
 export const entryFiles = {
-  seal: 'seal.json',
+  manifest: 'manifest.json',
   summary: 'summary.json',
   hostIndex: 'host-index.json',
   deviceIndex: 'device-index.json',
@@ -55,17 +55,17 @@ export const entryFiles = {
 /** Names a unit's unnamed namespaces. It is the same for every unit, since the precompiled header has it too. */
 export const moduleId = `_00000000_13_${stem}_cu_00000000`;
 
-export async function prepare(order: Order): Promise<void> {
+export async function prepare(task: PrepareTask): Promise<void> {
   await withScratch(async (folder) => {
-    const seal = await fill(order, folder).catch((error: unknown): Seal => {
-      if (!(error instanceof Refusal)) throw error;
+    const manifest = await fill(task, folder).catch((error: unknown): Manifest => {
+      if (!(error instanceof FastBuildUnsupported)) throw error;
       return { stamps: [], failure: { reason: error.message, time: Date.now() } };
     });
-    writeRecord(join(order.entry, entryFiles.seal), seal);
+    writeRecord(join(task.entry, entryFiles.manifest), manifest);
   });
 }
 
-async function fill({ entry, recipe, lines, macroFlags }: Order, folder: string): Promise<Seal> {
+async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: string): Promise<Manifest> {
   const started = Date.now();
   const read = (path: string) => readFile(path, 'latin1');
   const file = (name: string) => join(folder, name);
@@ -78,7 +78,7 @@ async function fill({ entry, recipe, lines, macroFlags }: Order, folder: string)
     });
     // A warning from a header is part of what nvcc would tell the user, and the fast build would lose it.
     if (!ok || /warning/.test(stderr))
-      throw new Refusal(`the headers alone do not compile cleanly: ${stderr.slice(0, 500)}`);
+      throw new FastBuildUnsupported(`the headers alone do not compile cleanly: ${stderr.slice(0, 500)}`);
     return stdout;
   };
   const preprocess = async (command: Command) => {
@@ -95,14 +95,14 @@ async function fill({ entry, recipe, lines, macroFlags }: Order, folder: string)
   const stamps = stampFiles(inputs);
 
   // The stub and the fatbin's wrapper do not depend on the headers, so cicc is given none.
-  const [separateHost, compileDevice] = [inFolder(recipe.separateHost, folder), inFolder(recipe.compileDevice, folder)];
-  await writeFile(valueOf(separateHost, '--module_id_file_name'), moduleId);
+  const [cudafe, cicc] = [inFolder(recipe.cudafe, folder), inFolder(recipe.cicc, folder)];
+  await writeFile(valueOf(cudafe, '--module_id_file_name'), moduleId);
   await writeFile(file(`${stem}.cpp4.ii`), `${host.text}\n${boundary}\n`, 'latin1');
   await writeFile(file(`${stem}.cpp1.ii`), '');
-  for (const command of [separateHost, compileDevice, recipe.assembleDevice]) await run(command);
-  await run(recipe.pack, `--embedded-fatbin=${file('fatbin.c')}`);
-  const translated = await read(valueOf(separateHost, '--gen_c_file_name'));
-  const { header, parts } = makeHostHeader(translated, await read(valueOf(compileDevice, '--stub_file_name')));
+  for (const command of [cudafe, cicc, recipe.ptxas]) await run(command);
+  await run(recipe.fatbinary, `--embedded-fatbin=${file('fatbin.c')}`);
+  const translated = await read(valueOf(cudafe, '--gen_c_file_name'));
+  const { header, parts } = makeHostHeader(translated, await read(valueOf(cicc, '--stub_file_name')));
   await writeFile(file(entryFiles.header), header, 'latin1');
   await run(recipe.hostDriver, '-x', 'c++-header', file(entryFiles.header), '-o', file(entryFiles.precompiled));
 
@@ -115,18 +115,18 @@ async function fill({ entry, recipe, lines, macroFlags }: Order, folder: string)
   writeRecord(file(entryFiles.summary), {
     inputs,
     readOnce: inputs.filter((_, index) => /^\s*#\s*pragma\s+once/m.test(sources[index] ?? '')),
-    noticedWords: [...noticedWords(host.history + device.history, sources)],
+    sensitiveNames: [...sensitiveNames(host.history + device.history, sources)],
     macros: {
       host: readMacros(host.history, host.final),
       device: readMacros(device.history, device.final),
-      unsure: unsureMacros(host.final, device.final),
+      unsure: sideDependentMacros(host.final, device.final),
     },
     hostParts: parts,
     fatbinWrapper: fatbinWrapper(await read(file('fatbin.c'))),
   } satisfies Summary);
   if (changedSince(inputs, started)) throw new Error('a header changed while it was being prepared');
 
-  const products = Object.values(entryFiles).filter((name) => name !== entryFiles.seal);
+  const products = Object.values(entryFiles).filter((name) => name !== entryFiles.manifest);
   publish(entry, Object.fromEntries(products.map((name) => [name, file(name)])));
   return { stamps: [...stamps, ...stampFiles(products.map((name) => join(entry, name)))] };
 }

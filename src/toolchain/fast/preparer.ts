@@ -2,11 +2,11 @@
 import { writeFile } from 'node:fs/promises';
 import { readRecord } from '../store.js';
 import { niceness } from './background.js';
-import type { Order } from './prepare.js';
+import type { PrepareTask } from './prepare.js';
 import { ensurePrepared } from './prepared.js';
 
 // Linux shares the processor among sessions first, so this process's own session must yield too.
 await writeFile('/proc/self/autogroup', String(niceness)).catch(() => undefined);
-// The order is gone if the cache was removed while this process waited its turn.
-const order = readRecord<Order>(process.argv[2] ?? '');
-if (order) await ensurePrepared(order);
+// The task is gone if the cache was removed while this process waited its priority.
+const task = readRecord<PrepareTask>(process.argv[2] ?? '');
+if (task) await ensurePrepared(task);

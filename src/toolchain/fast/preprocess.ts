@@ -2,10 +2,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { normalize, resolve } from 'node:path';
 import { enteredFiles } from '../line-marks.js';
-import type { Route } from './catalog.js';
+import type { BuildPlan } from './catalog.js';
 import { macroFile, reachableMacros } from './macro-table.js';
 import { type Command, without } from './recipe.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 import type { Steps } from './steps.js';
 
 export interface OwnCode {
@@ -24,7 +24,10 @@ function asDirective(flag: string): string {
   return flag.startsWith('-U') ? `#undef ${name}\n` : `#define ${name} ${value}\n`;
 }
 
-export async function preprocessOwnCode(steps: Steps, { recipe, flags, prelude, prepared }: Route): Promise<OwnCode> {
+export async function preprocessOwnCode(
+  steps: Steps,
+  { recipe, flags, prelude, prepared }: BuildPlan,
+): Promise<OwnCode> {
   const { macros, readOnce } = prepared.summary;
   const macroFlags = flags.macros.filter((flag) => !prelude.macroFlags.includes(flag));
   const source = steps.path('.cu');
@@ -36,8 +39,8 @@ export async function preprocessOwnCode(steps: Steps, { recipe, flags, prelude, 
     const seen = String(flags.includes.map((flag) => existsSync(resolve(steps.job.unit.cwd, flag.slice(2)))));
     const name = side === 'host' ? 'preprocess' : 'preprocess for device';
     const { ok, stdout, stderr } = await steps.run(name, own, { seen });
-    if (!ok || stderr) throw new Refusal('the preprocessor has something to say');
-    if (stdout.length > largestText) throw new Refusal('its headers are not prepared yet');
+    if (!ok || stderr) throw new FastBuildUnsupported('the preprocessor has something to say');
+    if (stdout.length > largestText) throw new FastBuildUnsupported('its headers are not prepared yet');
     return stdout.slice(stdout.lastIndexOf('\n', stdout.search(/^# 1 "[^"\n]*\.cu"$/m)) + 1);
   };
 
@@ -56,6 +59,7 @@ export async function preprocessOwnCode(steps: Steps, { recipe, flags, prelude, 
     Buffer.from(path, 'latin1').toString(),
   );
   const once = new Set(readOnce.map(normalize));
-  if (inputs.some((path) => once.has(normalize(path)))) throw new Refusal('it includes a prepared header again');
+  if (inputs.some((path) => once.has(normalize(path))))
+    throw new FastBuildUnsupported('it includes a prepared header again');
   return { host, device, inputs };
 }

@@ -4,12 +4,12 @@ import { basename, join } from 'node:path';
 import { cachePath } from '../../base/paths.js';
 import { commonFlags, compileFlags } from '../flags.js';
 import { toolIdentity } from '../identity.js';
-import { type Request, stem } from '../job.js';
+import { type BuildRequest, stem } from '../job.js';
 import { linkFlags } from '../link.js';
 import { runTool } from '../run.js';
 import { digest } from '../stamps.js';
 import { readRecord, touch, withScratch, writeRecord } from '../store.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 
 /** A program and its arguments, with `folderMark` where a build's folder goes. */
 export type Command = readonly string[];
@@ -20,17 +20,17 @@ export interface Recipe {
   preprocessHost: Command;
   preprocessDevice: Command;
   /** cudafe++ */
-  separateHost: Command;
+  cudafe: Command;
   /** cicc */
-  compileDevice: Command;
+  cicc: Command;
   /** ptxas */
-  assembleDevice: Command;
+  ptxas: Command;
   /** fatbinary */
-  pack: Command;
+  fatbinary: Command;
   /** The host compiler's driver, without `-c` or files. */
   hostDriver: Command;
   /** cc1plus */
-  compileHost: Command;
+  cc1plus: Command;
   assembleHost: Command;
   link: Command;
 }
@@ -54,25 +54,25 @@ export function without(command: Command, option: RegExp, values = 0): string[] 
 }
 
 /** By the record's path. A sweep asks for the same recipe many times at once. */
-const underWay = new Map<string, Promise<Recipe>>();
+const pending = new Map<string, Promise<Recipe>>();
 
-export async function findRecipe(request: Request): Promise<Recipe> {
+export async function findRecipe(request: BuildRequest): Promise<Recipe> {
   const { toolkit, unit, libraryDirs } = request;
   const compiling = compileFlags(toolkit, unit);
   const linking = [...commonFlags(toolkit, unit), ...linkFlags(toolkit, unit, libraryDirs)];
   const path = cachePath(
     'builds',
-    `${digest(JSON.stringify(['recipe', toolIdentity(toolkit), compiling, linking]))}.json`,
+    `${digest(JSON.stringify(['commands', toolIdentity(toolkit), compiling, linking]))}.json`,
   );
   const known = readRecord<Recipe>(path);
   touch(path);
   if (known) return known;
-  const asking = underWay.get(path) ?? askNvcc(toolkit.nvcc, compiling, linking, path);
-  underWay.set(path, asking);
-  return asking.finally(() => underWay.delete(path));
+  const asking = pending.get(path) ?? readRecipe(toolkit.nvcc, compiling, linking, path);
+  pending.set(path, asking);
+  return asking.finally(() => pending.delete(path));
 }
 
-async function askNvcc(nvcc: string, compiling: string[], linking: string[], path: string): Promise<Recipe> {
+async function readRecipe(nvcc: string, compiling: string[], linking: string[], path: string): Promise<Recipe> {
   const recipe = await withScratch(async (folder) => {
     const file = (extension: string) => join(folder, stem + extension);
     await Promise.all([writeFile(file('.cu'), ''), writeFile(file('.o'), '')]);
@@ -91,7 +91,7 @@ async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env'
   const { ok, stderr } = await runTool(nvcc, ['--dryrun', ...args]);
   const lines = stderr.trimEnd().split('\n');
   if (!ok || !lines.every((line) => line.startsWith('#$ ')))
-    throw new Refusal('nvcc has something to say of the flags');
+    throw new FastBuildUnsupported('nvcc has something to say of the flags');
   const env: Recipe['env'] = {};
   const commands: Command[] = [];
   for (const line of lines) {
@@ -104,7 +104,7 @@ async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env'
 
 /** Splits a command as a shell would, if it asks no more of the shell than quoting. */
 function splitWords(line: string): string[] {
-  if (/[$`']/.test(line)) throw new Refusal('a command needs a shell');
+  if (/[$`']/.test(line)) throw new FastBuildUnsupported('a command needs a shell');
   const words = line.match(/(?:"(?:[^"\\]|\\.)*"|\\.|[^\s"\\])+/g) ?? [];
   return words.map((word) => word.replace(/\\(.)|"/g, '$1'));
 }
@@ -116,7 +116,8 @@ async function assemble(
 ): Promise<Recipe> {
   const only = (test: (command: Command) => boolean) => {
     const [found, ...others] = commands.filter(test);
-    if (!found || others.length || commands.length !== 7) throw new Refusal("nvcc's steps are not the usual ones");
+    if (!found || others.length || commands.length !== 7)
+      throw new FastBuildUnsupported("nvcc's steps are not the usual ones");
     return found;
   };
   const tool = (name: string) => only(([program = '']) => basename(program) === name);
@@ -124,42 +125,38 @@ async function assemble(
   const stepsOf = async ([driver = '', ...args]: Command, count: number) => {
     const { stderr } = await runTool(driver, ['-###', ...args], { env });
     const steps = stderr.split('\n').filter((line) => line.startsWith(' '));
-    if (steps.length !== count || !/^gcc version/m.test(stderr)) throw new Refusal('the host compiler is not gcc');
+    if (steps.length !== count || !/^gcc version/m.test(stderr))
+      throw new FastBuildUnsupported('the host compiler is not gcc');
     return steps.map(splitWords);
   };
 
   const compile = only((command) => command.includes('-c'));
-  const [
-    [preprocessHost = []],
-    [preprocessDevice = []],
-    [compileHost = [], assembleHost = []],
-    [collect = []],
-    linker,
-  ] = await Promise.all([
-    stepsOf(
-      only((command) => command.includes('-E') && !isForDevice(command)),
-      1,
-    ),
-    stepsOf(
-      only((command) => command.includes('-E') && isForDevice(command)),
-      1,
-    ),
-    stepsOf(compile, 2),
-    stepsOf(link, 1),
-    runTool(link[0] ?? '', ['-print-prog-name=ld'], { env }),
-  ]);
-  const renamed = (command: Command) => command.map((word) => (word === valueOf(compileHost, '-o') ? assembly : word));
+  const [[preprocessHost = []], [preprocessDevice = []], [cc1plus = [], assembleHost = []], [collect = []], linker] =
+    await Promise.all([
+      stepsOf(
+        only((command) => command.includes('-E') && !isForDevice(command)),
+        1,
+      ),
+      stepsOf(
+        only((command) => command.includes('-E') && isForDevice(command)),
+        1,
+      ),
+      stepsOf(compile, 2),
+      stepsOf(link, 1),
+      runTool(link[0] ?? '', ['-print-prog-name=ld'], { env }),
+    ]);
+  const renamed = (command: Command) => command.map((word) => (word === valueOf(cc1plus, '-o') ? assembly : word));
   return {
     env,
     preprocessHost: without(preprocessHost, /^-o$/, 1),
     preprocessDevice: without(preprocessDevice, /^-o$/, 1),
     // cudafe++ would make up the module's name and cicc would wait for it. Given one, they can run side by side.
-    separateHost: without(tool('cudafe++'), /^--gen_module_id_file$/),
-    compileDevice: without(tool('cicc'), /^--gen_module_id_file$/),
-    assembleDevice: tool('ptxas'),
-    pack: without(tool('fatbinary'), /^--embedded-fatbin=/),
+    cudafe: without(tool('cudafe++'), /^--gen_module_id_file$/),
+    cicc: without(tool('cicc'), /^--gen_module_id_file$/),
+    ptxas: tool('ptxas'),
+    fatbinary: without(tool('fatbinary'), /^--embedded-fatbin=/),
     hostDriver: without(without(compile, /^-[ox]$/, 1), /^-c$|\.cudafe1\.cpp$/),
-    compileHost: without(renamed(compileHost), /^-include$/, 1),
+    cc1plus: without(renamed(cc1plus), /^-include$/, 1),
     assembleHost: renamed(assembleHost),
     link: [linker.stdout.trim(), ...without(without(collect.slice(1), /^-plugin$/, 1), /^-plugin-opt=/)],
   };

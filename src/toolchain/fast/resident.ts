@@ -6,7 +6,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { packagePath } from '../../base/paths.js';
 import { signalGroup } from '../../base/process-group.js';
-import { type Ran, toolEnvironment } from '../run.js';
+import { type ToolResult, toolEnvironment } from '../run.js';
 import type { NativePart } from '../types.js';
 import type { Command } from './recipe.js';
 
@@ -18,7 +18,7 @@ export const residentLibrary: NativePart = {
   linkFlags: ['-Wl,--as-needed', '-ldl'],
 };
 
-export interface Launch {
+export interface LaunchOptions {
   command: Command;
   cwd: string;
   env: Readonly<Record<string, string>>;
@@ -27,7 +27,7 @@ export interface Launch {
 }
 
 /** One of a tool's output streams, cut at the marks. */
-class Transcript {
+class MarkedOutput {
   /** What the tool printed before it paused belongs to every run. */
   private opening = '';
   private pending = '';
@@ -54,17 +54,17 @@ class Transcript {
 }
 
 /** A tool that cannot be kept resident runs once, as it would anyway, and is then no longer alive. */
-export class Resident {
+export class ResidentTool {
   isAlive = true;
   private readonly child: ChildProcess;
-  private readonly stdout: Transcript;
-  private readonly stderr: Transcript;
-  private finish: ((ran: Ran) => void) | undefined;
+  private readonly stdout: MarkedOutput;
+  private readonly stderr: MarkedOutput;
+  private finish: ((ran: ToolResult) => void) | undefined;
 
   /** The tool starts at once, so its input must be there. */
-  constructor(library: string, { command: [program = '', ...args], cwd, env, pause }: Launch) {
+  constructor(library: string, { command: [program = '', ...args], cwd, env, pause }: LaunchOptions) {
     const mark = randomUUID();
-    [this.stdout, this.stderr] = [new Transcript(mark), new Transcript(mark)];
+    [this.stdout, this.stderr] = [new MarkedOutput(mark), new MarkedOutput(mark)];
     // LD_PRELOAD cannot name a path with a space in it.
     const libraryFile = openSync(library, 'r');
     const settings = {
@@ -99,7 +99,7 @@ export class Resident {
   }
 
   /** One run at a time. */
-  run(): Promise<Ran> {
+  run(): Promise<ToolResult> {
     this.keepProcessAlive(true);
     this.child.stdin?.write('\n');
     return new Promise((resolve) => (this.finish = resolve));

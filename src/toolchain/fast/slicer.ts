@@ -1,7 +1,7 @@
 // Chooses the pieces of indexed headers that a unit's own code reaches, and writes them out.
 import { digest } from '../stamps.js';
 import type { HeaderIndex, Piece } from './header-index.js';
-import { addNamed, type Context, facts, findMentions } from './mentions.js';
+import { addNamed, type Context, triggers, findMentions } from './mentions.js';
 import { Namespaces } from './namespaces.js';
 import { readPath } from './shape.js';
 import { isName, type Tokens } from './tokens.js';
@@ -24,7 +24,7 @@ export interface Slice {
   isLean: boolean;
 }
 
-/** The pieces that some facts lead to. */
+/** The pieces that some triggers lead to. */
 interface Selection {
   roots: readonly number[];
   isKept: Uint8Array;
@@ -34,28 +34,28 @@ interface Selection {
 }
 
 /** A slice may be this much larger than it need be, if a resident tool has read it already or will use it again. */
-const isCloseEnough = (offered: Selection, needed: Selection) => offered.size < needed.size * 1.3 + 60_000;
+const isSmallEnough = (offered: Selection, needed: Selection) => offered.size < needed.size * 1.3 + 60_000;
 
 export class Slicer {
   private last: { request: string; slice: Slice } | undefined;
   private readonly recent: { lean: boolean; selection: Selection; slice: Slice }[] = [];
   private readonly numbers: Map<string, number>;
   private readonly namespaces: Namespaces;
-  /** For each fact, the pieces whose rules mention it. */
+  /** For each trigger, the pieces whose rules mention it. */
   private readonly waiting: number[][];
 
   constructor(private readonly index: HeaderIndex) {
-    this.numbers = new Map(index.facts.map((fact, number) => [fact, number]));
+    this.numbers = new Map(index.triggers.map((trigger, number) => [trigger, number]));
     this.namespaces = new Namespaces(index.namespaces);
-    this.waiting = index.facts.map(() => []);
+    this.waiting = index.triggers.map(() => []);
     index.pieces.forEach(({ when }, piece) => {
-      for (const rule of when) for (const fact of rule) this.waiting[fact]?.push(piece);
+      for (const rule of when) for (const trigger of rule) this.waiting[trigger]?.push(piece);
     });
   }
 
   slice(code: Tokens, lean: boolean): Slice {
     const roots = new Set<number>();
-    this.findRoots(code, (fact) => roots.add(this.numbers.get(fact) ?? -1));
+    this.findRoots(code, (trigger) => roots.add(this.numbers.get(trigger) ?? -1));
     roots.delete(-1);
     // Most edits mention nothing new.
     const request = `${lean} ${[...roots].sort()}`;
@@ -65,13 +65,13 @@ export class Slicer {
 
   private choose(roots: readonly number[], lean: boolean): Slice {
     const needed = this.select(roots, lean);
-    const alike = this.recent.filter((it) => it.lean === lean && isCloseEnough(it.selection, needed));
+    const alike = this.recent.filter((it) => it.lean === lean && isSmallEnough(it.selection, needed));
     const covers = ({ isKept }: Selection) => needed.isKept.every((flag, piece) => !flag || isKept[piece]);
     let found = alike.find(({ selection }) => covers(selection));
     if (!found) {
       // Growing the last slice, instead of starting afresh, soon gives one that serves a whole notebook.
       const grown = alike[0] && this.select([...new Set([...roots, ...alike[0].selection.roots])], lean);
-      const selection = grown && isCloseEnough(grown, needed) ? grown : needed;
+      const selection = grown && isSmallEnough(grown, needed) ? grown : needed;
       found = { lean, selection, slice: this.write(selection, lean) };
     }
     this.recent.splice(0, Infinity, found, ...this.recent.filter((it) => it !== found).slice(0, 1));
@@ -80,18 +80,18 @@ export class Slicer {
 
   private select(roots: readonly number[], lean: boolean): Selection {
     const { pieces } = this.index;
-    const holds = new Uint8Array(this.index.facts.length);
+    const holds = new Uint8Array(this.index.triggers.length);
     const isKept = new Uint8Array(pieces.length);
     const fresh: number[] = [];
     let size = 0;
-    const establish = (fact: number) => {
-      if (holds[fact]) return;
-      holds[fact] = 1;
-      fresh.push(fact);
+    const establish = (trigger: number) => {
+      if (holds[trigger]) return;
+      holds[trigger] = 1;
+      fresh.push(trigger);
     };
     const consider = (number: number) => {
       const piece = pieces[number];
-      if (isKept[number] || !piece?.when.some((rule) => rule.every((fact) => holds[fact]))) return;
+      if (isKept[number] || !piece?.when.some((rule) => rule.every((trigger) => holds[trigger]))) return;
       isKept[number] = 1;
       size += ((lean ? piece.lean : undefined) ?? piece.text).length;
       piece.gives.forEach(establish);
@@ -100,13 +100,13 @@ export class Slicer {
 
     roots.forEach(establish);
     pieces.forEach(({ when }, number) => when.some((rule) => rule.length === 0) && consider(number));
-    for (let fact; (fact = fresh.pop()) !== undefined;) this.waiting[fact]?.forEach(consider);
-    return { roots, isKept, size, hasDeviceCode: holds[this.numbers.get(facts.deviceCode) ?? -1] === 1 };
+    for (let trigger; (trigger = fresh.pop()) !== undefined;) this.waiting[trigger]?.forEach(consider);
+    return { roots, isKept, size, hasDeviceCode: holds[this.numbers.get(triggers.deviceCode) ?? -1] === 1 };
   }
 
   private write({ isKept, hasDeviceCode }: Selection, lean: boolean): Slice {
     const kept = this.index.pieces.filter((_, number) => isKept[number]);
-    const text = this.render(withoutIdlePragmas(kept), lean);
+    const text = this.render(withoutEmptyPragmaBlocks(kept), lean);
     return { id: digest(text), text, hasDeviceCode, isLean: lean && kept.some((piece) => piece.lean !== undefined) };
   }
 
@@ -123,7 +123,7 @@ export class Slicer {
     for (const scope of opened) {
       const context = { tokens, namespaces, scopes: [scope], add, isAfterHeaders: true };
       findMentions(context, { from: 0, to: tokens.length });
-      namespaces.visible(scope).forEach((space) => add(facts.active(space)));
+      namespaces.visible(scope).forEach((space) => add(triggers.active(space)));
       // A qualifier may be the code's own alias for one of these namespaces.
       tokens.words.forEach((word, place) => {
         if (scope === 0 || tokens.at(place - 1) !== '::' || !isName(word)) return;
@@ -164,7 +164,7 @@ export class Slicer {
 }
 
 /** Drops each `push … pop` of pragmas that no longer holds a declaration. Thrust has thousands. */
-function withoutIdlePragmas(pieces: readonly Piece[]): Piece[] {
+function withoutEmptyPragmaBlocks(pieces: readonly Piece[]): Piece[] {
   const family = (piece: Piece | undefined) =>
     /^#pragma (GCC diagnostic|GCC visibility|nv_diag)/.exec(piece?.text ?? '')?.[1];
   const result: Piece[] = [];

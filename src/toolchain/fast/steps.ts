@@ -2,10 +2,10 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toolIdentity } from '../identity.js';
 import { type Job, stem } from '../job.js';
-import { type Ran, runTool } from '../run.js';
+import { type ToolResult, runTool } from '../run.js';
 import { digest } from '../stamps.js';
 import { type Command, inFolder, type Recipe } from './recipe.js';
-import type { Workshop } from './workshop.js';
+import type { BuildSlot } from './build-slot.js';
 
 /** Where a resident tool waits. By default that is before it opens any of the build's files. */
 export interface Pause {
@@ -25,12 +25,12 @@ export class Steps {
   constructor(
     readonly job: Job,
     private readonly recipe: Recipe,
-    private readonly workshop: Workshop,
+    private readonly slot: BuildSlot,
     /** The library that keeps tools resident. */
     private readonly library: string,
   ) {
     this.signal = AbortSignal.any([job.signal, this.ending.signal]);
-    this.signal.addEventListener('abort', () => workshop.halt());
+    this.signal.addEventListener('abort', () => slot.killRunning());
     this.setting = digest(`${toolIdentity(job.toolkit)} ${statSync(job.unit.cwd).ino}`);
   }
 
@@ -55,18 +55,18 @@ export class Steps {
   }
 
   /** Runs a command that the next build will run too. */
-  run(name: string, command: Command, { extension = '.', offset, seen = '' }: Pause = {}): Promise<Ran> {
+  run(name: string, command: Command, { extension = '.', offset, seen = '' }: Pause = {}): Promise<ToolResult> {
     return this.timed(name, async () => {
       this.signal.throwIfAborted();
       const pause = { path: this.path(extension), offset };
       const launch = { command: inFolder(command, this.job.scratch), ...this.options(), pause };
-      const ran = await this.workshop.run(name, this.library, launch, this.setting + seen);
+      const ran = await this.slot.run(name, this.library, launch, this.setting + seen);
       this.signal.throwIfAborted();
       return ran;
     });
   }
 
-  runOnce(name: string, command: Command): Promise<Ran> {
+  runOnce(name: string, command: Command): Promise<ToolResult> {
     const [program = '', ...args] = inFolder(command, this.job.scratch);
     const options = { ...this.options(), signal: this.signal, encoding: 'latin1' as const };
     return this.timed(name, () => runTool(program, args, options));
@@ -89,7 +89,7 @@ export class Steps {
 }
 
 /** For work that is awaited later, or not at all if something else fails first. */
-export function meanwhile<T>(work: Promise<T>): Promise<T> {
+export function awaitedLater<T>(work: Promise<T>): Promise<T> {
   work.catch(() => undefined);
   return work;
 }

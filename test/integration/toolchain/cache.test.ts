@@ -5,9 +5,9 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { cachePath, packagePath } from '../../../src/base/paths.js';
 import { buildKey } from '../../../src/toolchain/build-cache.js';
 import { Builder } from '../../../src/toolchain/builder.js';
-import { Catalog } from '../../../src/toolchain/fast/catalog.js';
+import { PreludeCatalog } from '../../../src/toolchain/fast/catalog.js';
 import { readRecord, writeRecord } from '../../../src/toolchain/store.js';
-import { bounds, tidyCache, trim } from '../../../src/toolchain/tidy.js';
+import { bounds, pruneCache, trim } from '../../../src/toolchain/prune.js';
 import { start } from '../../support/command.js';
 import { processFamily } from '../../support/processes.js';
 import { builder, newFolder, storedBy, succeeded, toolkit, unitStoring } from './units.js';
@@ -134,8 +134,8 @@ describe('under stress', () => {
     // The macro gives this test a set of its own.
     const unit = () => unitStoring(61, {}, '#define _TO_BE_DAMAGED\n#include <cuda_occupancy.h>');
     const entryInUse = async () => {
-      const { route } = await new Catalog().survey({ toolkit, unit: unit(), libraryDirs: [] });
-      return route?.prepared.path('precompiled');
+      const { plan } = await new PreludeCatalog().lookUp({ toolkit, unit: unit(), libraryDirs: [] });
+      return plan?.prepared.path('precompiled');
     };
     await builder.prepare(unit());
     const precompiled = await entryInUse();
@@ -205,7 +205,7 @@ describe('the size limit', () => {
     vi.stubEnv('ICUDA_CACHE', newFolder());
     addEntry('scratch', 'left', 61);
     addEntry('scratch', 'in-use', 1);
-    await tidyCache();
+    await pruneCache();
     expect(fs.readdirSync(cachePath('scratch'))).toEqual(['in-use']);
   });
 });

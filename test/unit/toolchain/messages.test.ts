@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseMessages } from '../../../src/toolchain/messages.js';
-import { parseResources } from '../../../src/toolchain/ptx-facts.js';
+import { parseResources } from '../../../src/toolchain/ptx-info.js';
 
 const settings = { seed: 5, numRuns: 300 };
 const parse = (output: string, failed = false) => parseMessages(output, { cwd: '/work', failed });

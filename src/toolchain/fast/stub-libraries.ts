@@ -4,13 +4,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cachePath } from '../../base/paths.js';
 import { readDynamic, readSymbols } from '../elf.js';
-import { isLeftForLoading } from '../link.js';
+import { isDefinedByWorker } from '../link.js';
 import { runTool } from '../run.js';
-import { digest, type Stamp, stampFiles, stampsHold } from '../stamps.js';
+import { digest, type Stamp, stampFiles, stampsMatch } from '../stamps.js';
 import { publish, readRecord, touch, withScratch, writeRecord } from '../store.js';
 import { type Command, type Recipe, valueOf, without } from './recipe.js';
 
-interface KitRecord {
+interface StubRecord {
   /** The empty libraries, and the real archives. */
   inputs: string[];
   /** What the real libraries offer in one version only. Others must be linked in full, which picks their version. */
@@ -23,23 +23,23 @@ const anyVersionWillDo = 'memcpy';
 
 const entryFor = (recipe: Recipe) => cachePath('builds', digest(JSON.stringify(['empty libraries', recipe.link])));
 
-export class LinkKit {
+export class StubLibraries {
   private readonly symbols: ReadonlySet<string>;
 
-  private constructor(private readonly record: KitRecord) {
+  private constructor(private readonly record: StubRecord) {
     this.symbols = new Set(record.symbols);
   }
 
-  private static readonly loaded = new Map<string, LinkKit>();
+  private static readonly loaded = new Map<string, StubLibraries>();
 
-  static find(recipe: Recipe): LinkKit | undefined {
+  static find(recipe: Recipe): StubLibraries | undefined {
     const entry = entryFor(recipe);
     touch(entry);
     const known = this.loaded.get(entry);
-    if (known && stampsHold(known.record.stamps)) return known;
-    const record = readRecord<KitRecord>(join(entry, 'kit.json'));
-    if (!record || !stampsHold(record.stamps)) return undefined;
-    return this.loaded.set(entry, new LinkKit(record)).get(entry);
+    if (known && stampsMatch(known.record.stamps)) return known;
+    const record = readRecord<StubRecord>(join(entry, 'stubs.json'));
+    if (!record || !stampsMatch(record.stamps)) return undefined;
+    return this.loaded.set(entry, new StubLibraries(record)).get(entry);
   }
 
   /** Learns from a full link: `trace` lists the files that ld read, and `library` is what it made. */
@@ -75,11 +75,11 @@ export class LinkKit {
       }
     });
     const empty = needed.map((name) => join(entry, name));
-    writeRecord(join(entry, 'kit.json'), {
+    writeRecord(join(entry, 'stubs.json'), {
       inputs: [...empty, ...archives],
       symbols: [...versions].flatMap(([name, count]) => (count === 1 || name === anyVersionWillDo ? name : [])),
       stamps: stampFiles([...traced, ...empty]),
-    } satisfies KitRecord);
+    } satisfies StubRecord);
   }
 
   command(link: Command): Command {
@@ -92,7 +92,7 @@ export class LinkKit {
   satisfies(library: Buffer): boolean {
     return readSymbols(library, 'dynamicSymbols').every(
       ({ name, isDefined, isWeak }) =>
-        isDefined || this.symbols.has(name) || isLeftForLoading(name) || (isWeak && /^_(_|ITM)/.test(name)),
+        isDefined || this.symbols.has(name) || isDefinedByWorker(name) || (isWeak && /^_(_|ITM)/.test(name)),
     );
   }
 }

@@ -1,8 +1,8 @@
 // Sorts a unit's flags by what they mean for the fast build.
 import { packagePath } from '../../base/paths.js';
-import { Refusal } from './refusal.js';
+import { FastBuildUnsupported } from './errors.js';
 
-export interface SortedFlags {
+export interface ClassifiedFlags {
   /** Those that go into the recipe. */
   general: string[];
   /** `-D` and `-U`, each as one word. */
@@ -20,8 +20,8 @@ const hostOption =
   /^-(O\w*|g\d?|fopenmp|pthread|fPIC|ffast-math|funroll-loops|m(arch|tune)=[\w.-]+|m(avx|sse|fma)[\w.]*|Wno-[\w-]+)$/;
 
 /** Refuses any flag that is not known to leave the fast build's result the same as nvcc's. */
-export function sortFlags(flags: readonly string[]): SortedFlags {
-  const sorted: SortedFlags = { general: [], macros: [], includes: [] };
+export function classifyFlags(flags: readonly string[]): ClassifiedFlags {
+  const sorted: ClassifiedFlags = { general: [], macros: [], includes: [] };
   const rest = [...flags];
   for (let flag; (flag = rest.shift()) !== undefined;) {
     // These are the stand-ins for old CUDA's headers, which can be prepared like any system header.
@@ -40,7 +40,7 @@ export function sortFlags(flags: readonly string[]): SortedFlags {
       : value || switches.test(flag);
     // nvcc splits values at commas and passes them through a shell.
     const isLiteral = !/^[DUI]$/.test(name ?? '') || /^[\w.=+/-]+$/.test(value ?? '');
-    if (!isKnown || !isLiteral) throw new Refusal(`the flag ${flag} needs nvcc itself`);
+    if (!isKnown || !isLiteral) throw new FastBuildUnsupported(`the flag ${flag} needs nvcc itself`);
     if (name === 'D' || name === 'U') sorted.macros.push(`-${name}${value}`);
     else if (name === 'I') sorted.includes.push(`-I${value}`);
     else sorted.general.push(...(value && attached === undefined ? [flag, value] : [flag]));

@@ -1,27 +1,27 @@
-// Resident tools have their files' paths in their arguments, so a set of them always builds under the same path.
+// ResidentTool tools have their files' paths in their arguments, so a set of them always builds under the same path.
 import { randomBytes } from 'node:crypto';
 import { cachePath } from '../../base/paths.js';
-import type { Ran } from '../run.js';
-import { makePrivate, removeScratch } from '../store.js';
-import { type Launch, Resident } from './resident.js';
+import type { ToolResult } from '../run.js';
+import { makePrivateFolder, removeScratch } from '../store.js';
+import { type LaunchOptions, ResidentTool } from './resident.js';
 
 /** Such as one for programs and one for fragments. */
 const residentsPerStep = 2;
-/** Resident tools hold some tens of megabytes each. Only parallel builds need more than one workshop. */
+/** ResidentTool tools hold some tens of megabytes each. Only parallel builds need more than one slot. */
 const idleMilliseconds = { last: 900_000, others: 3000 };
 
 /** Serves one build at a time. Its folder exists only during a build. */
-export class Workshop {
+export class BuildSlot {
   readonly folder = cachePath('scratch', `w${randomBytes(6).toString('hex')}`);
   /** By step, and then by all that the tool has seen before it pauses. The one used last comes last. */
-  private readonly residents = new Map<string, Map<string, Resident>>();
+  private readonly residents = new Map<string, Map<string, ResidentTool>>();
 
   /** `seen` stands for whatever the tool reads before it pauses. */
-  run(step: string, library: string, launch: Launch, seen: string): Promise<Ran> {
+  run(step: string, library: string, launch: LaunchOptions, seen: string): Promise<ToolResult> {
     const identity = JSON.stringify([launch, seen]);
-    const own = this.residents.get(step) ?? new Map<string, Resident>();
+    const own = this.residents.get(step) ?? new Map<string, ResidentTool>();
     const known = own.get(identity);
-    const resident = known?.isAlive ? known : new Resident(library, launch);
+    const resident = known?.isAlive ? known : new ResidentTool(library, launch);
     own.delete(identity);
     this.residents.set(step, own.set(identity, resident));
     for (const [oldest, old] of [...own].slice(0, -residentsPerStep)) {
@@ -32,13 +32,13 @@ export class Workshop {
   }
 
   /** Kills the tools that are running now. Their runs fail. */
-  halt(): void {
+  killRunning(): void {
     for (const resident of this.all()) if (resident.isBusy) resident.dispose();
   }
 
   /** Ends a build. False if something of it is left, which the next must not meet. */
   clear(): boolean {
-    this.halt();
+    this.killRunning();
     return removeScratch(this.folder);
   }
 
@@ -46,25 +46,25 @@ export class Workshop {
     for (const resident of this.all()) resident.dispose();
   }
 
-  private all(): Resident[] {
+  private all(): ResidentTool[] {
     return [...this.residents.values()].flatMap((own) => [...own.values()]);
   }
 }
 
-export class Workshops {
+export class BuildSlotPool {
   /** The one used last comes last. */
-  private readonly idle: Workshop[] = [];
+  private readonly idle: BuildSlot[] = [];
   private timers: NodeJS.Timeout[] = [];
   private isDisposed = false;
 
-  /** Lends a workshop with an empty folder, from which files can be renamed into the cache. */
-  async lend<T>(work: (workshop: Workshop) => Promise<T>): Promise<T> {
-    const workshop = this.idle.pop() ?? new Workshop();
+  /** Lends a slot with an empty folder, from which files can be renamed into the cache. */
+  async use<T>(work: (slot: BuildSlot) => Promise<T>): Promise<T> {
+    const slot = this.idle.pop() ?? new BuildSlot();
     try {
-      makePrivate(workshop.folder);
-      return await work(workshop);
+      makePrivateFolder(slot.folder);
+      return await work(slot);
     } finally {
-      this.takeBack(workshop);
+      this.release(slot);
     }
   }
 
@@ -73,9 +73,9 @@ export class Workshops {
     this.keep(0);
   }
 
-  private takeBack(workshop: Workshop): void {
-    if (!workshop.clear() || this.isDisposed) return workshop.dispose();
-    this.idle.push(workshop);
+  private release(slot: BuildSlot): void {
+    if (!slot.clear() || this.isDisposed) return slot.dispose();
+    this.idle.push(slot);
     this.timers.forEach(clearTimeout);
     this.timers = [
       setTimeout(() => this.keep(1), idleMilliseconds.others).unref(),
@@ -84,6 +84,6 @@ export class Workshops {
   }
 
   private keep(count: number): void {
-    for (const workshop of this.idle.splice(0, this.idle.length - count)) workshop.dispose();
+    for (const slot of this.idle.splice(0, this.idle.length - count)) slot.dispose();
   }
 }

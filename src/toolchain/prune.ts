@@ -44,7 +44,7 @@ export async function trim(area: string, { bytes, grace }: { bytes: number; grac
 }
 
 /** Looks once in ten minutes at most, whichever process asks. */
-export async function tidyCache(): Promise<void> {
+export async function pruneCache(): Promise<void> {
   const marker = cachePath('tidied');
   if (Math.abs(Date.now() - (readRecord<number>(marker) ?? 0)) < 10 * minute) return;
   writeRecord(marker, Date.now());

@@ -1,0 +1,37 @@
+// Users see only messages that nvcc would give too.
+import { parseMessages } from '../messages.js';
+import type { CompilerMessage } from '../types.js';
+import type { PreparedPrelude } from './prepared.js';
+import { type CompilerStage, FastBuildUnsupported, type StageFailed, BodiesNeeded } from './errors.js';
+
+const fileName = (path = '') => path.split('/').at(-1) ?? '';
+
+function isInGeneratedCode({ source, notes }: CompilerMessage): boolean {
+  const lines = [source, ...notes.map((note) => note.source)];
+  return lines.some((line) => /^(icuda_support|icuda_unit\.own\.h)$/.test(fileName(line?.file)));
+}
+
+export function verifyWarnings(messages: readonly CompilerMessage[], prepared: PreparedPrelude, isLean: boolean): void {
+  for (const message of messages) {
+    const { text, source } = message;
+    if (isLean && /^function .* never referenced/.test(text))
+      throw new BodiesNeeded('only the library may call a function');
+    if (isLean && source && prepared.fileNames.has(fileName(source.file)))
+      throw new BodiesNeeded(`a warning in a header: ${text}`);
+    if (isInGeneratedCode(message)) throw new FastBuildUnsupported(`a warning in generated code: ${text}`);
+  }
+}
+
+/** A tool that was killed, or met a full disk, blames neither a line nor a function. */
+function blamesCode(stage: CompilerStage, { severity, source, text }: CompilerMessage): boolean {
+  if (severity !== 'error') return false;
+  if (stage === 'ptxas') return /\b(function|instruction|feature|modifier|symbol|syntax)\b/i.test(text);
+  return stage === 'ld' ? text.startsWith('undefined reference') : source !== undefined;
+}
+
+/** The messages of a failure that was met with the headers whole. Throws it if they may not be nvcc's. */
+export function verifyErrors(failure: StageFailed, cwd: string): CompilerMessage[] {
+  const messages = parseMessages(failure.stderr, { cwd, failed: false });
+  if (messages.some(isInGeneratedCode) || !messages.some((it) => blamesCode(failure.stage, it))) throw failure;
+  return messages;
+}
