@@ -1,6 +1,6 @@
 // Finished builds. A record, named for what was asked, points to an entry, named also for the files that were read.
 import { randomUUID } from 'node:crypto';
-import { type Dirent, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { cachePath } from '../base/paths.js';
 import { commonFlags, inputFiles, userFolders } from './flags.js';
@@ -9,6 +9,7 @@ import type { BuildOutput, BuildRequest } from './job.js';
 import { linkFlags } from './link.js';
 import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import { publish, readRecord, touch, writeRecord } from './store.js';
+import { tryFile } from './try-file.js';
 import type { Built, Unit } from './types.js';
 
 export type CachedBuild = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;
@@ -48,7 +49,7 @@ export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild |
 export function storeBuild(key: string, unit: Unit, made: BuildOutput, method: Method, started: number): CachedBuild {
   const inputs = stampFiles(made.inputs, unit.cwd);
   const ownFiles = made.inputs.filter((path) => !path.startsWith('/'));
-  const ownTexts = ownFiles.map((path) => attempt(() => readFileSync(resolve(unit.cwd, path), 'latin1'), ''));
+  const ownTexts = ownFiles.map((path) => tryFile(() => readFileSync(resolve(unit.cwd, path), 'latin1')));
   const ownText = [unit.text, ...ownTexts].join('\n');
   const repeatable = isRepeatable(unit, ownText) && !changedSince(ownFiles, started, unit.cwd);
   const cwd = ownFiles.length ? unit.cwd : undefined;
@@ -100,7 +101,7 @@ function isRepeatable({ flags }: Unit, ownText: string): boolean {
 /** The files in the user's folders that go by these names. A new one may hide a header that a build used. */
 export function presentFiles(unit: Unit, names: ReadonlySet<string>): string[] {
   const search = (folder: string, depth: number): string[] =>
-    attempt<Dirent[]>(() => readdirSync(resolve(unit.cwd, folder), { withFileTypes: true }), [])
+    (tryFile(() => readdirSync(resolve(unit.cwd, folder), { withFileTypes: true })) ?? [])
       .filter(({ name }) => names.has(name))
       .flatMap((item) => {
         const path = join(folder, item.name);
@@ -109,12 +110,4 @@ export function presentFiles(unit: Unit, names: ReadonlySet<string>): string[] {
   return userFolders(unit.flags)
     .flatMap((folder) => search(folder, 0))
     .sort();
-}
-
-function attempt<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
 }

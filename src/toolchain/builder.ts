@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { log } from '../base/log.js';
 import { buildKey, findBuild, storeBuild, type Method } from './build-cache.js';
 import type { Job, BuildOutcome, BuildRequest } from './job.js';
 import { macrosAfter } from './macros.js';
 import { buildWithNvcc } from './plain.js';
 import { FastBuilder } from './fast/fast-builder.js';
 import { fragmentHeaders } from './fast/prelude.js';
-import { FastBuildUnsupported } from './fast/errors.js';
+import { FastBuildUnsupported, reportError } from './fast/errors.js';
 import { ensurePrivateCache, withScratch } from './store.js';
 import { pruneCache } from './prune.js';
 import type { Build, Toolkit, Unit } from './types.js';
@@ -48,8 +49,11 @@ export class Builder {
     abort?.addEventListener('abort', follow);
     this.running.add(ending);
     this.hasBuilt = true;
+    log('source', { text: unit.text, flags: unit.flags });
     try {
-      return await this.findOrBuild({ ...this.request(unit), signal: ending.signal }, plain);
+      const build = await this.findOrBuild({ ...this.request(unit), signal: ending.signal }, plain);
+      log('build', { kind: build.method, ok: build.ok, reason: build.fallback, seconds: build.seconds });
+      return build;
     } finally {
       abort?.removeEventListener('abort', follow);
       this.running.delete(ending);
@@ -82,7 +86,7 @@ export class Builder {
       if (!this.hasBuilt) await prepareInBackground(fragmentHeaders, true);
     };
     // A build will meet the same trouble, and report it.
-    warm().catch(() => undefined);
+    warm().catch(reportError('warming up the fast build'));
   }
 
   /** Prepares the most common headers in this process. */
@@ -114,11 +118,10 @@ export class Builder {
     const cached = findBuild(key, unit, plain ? 'plain' : undefined);
     if (cached) return { ...cached, method: 'cached', seconds: seconds() };
 
-    // The cache is only larger for a while if this fails.
-    pruneCache().catch(() => undefined);
+    pruneCache().catch(reportError('pruning the cache'));
     const keep = (method: Method) => (outcome: BuildOutcome) =>
       outcome.ok ? storeBuild(key, unit, outcome, method, started) : outcome;
-    let fallback = 'ICUDA_PLAIN_NVCC is set';
+    let fallback = wantsPlain() ? 'ICUDA_PLAIN_NVCC is set' : 'the caller asked for plain nvcc';
     try {
       if (!plain) {
         const { kept, steps } = await this.fast.build(job, keep('fast'));
@@ -127,6 +130,7 @@ export class Builder {
     } catch (error) {
       // Whatever went wrong, even in the fast build's own code, nvcc can still do the job.
       signal.throwIfAborted();
+      reportError('the fast build')(error);
       fallback = error instanceof FastBuildUnsupported ? error.message : String(error);
     }
     const kept = await withScratch((scratch) => buildWithNvcc({ ...job, scratch }).then(keep('plain')));

@@ -1,9 +1,12 @@
 // Installs programs from conda-forge into the user's cache, each set in an environment of its own.
 import { spawn } from 'node:child_process';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { once } from 'node:events';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { Failure } from '../base/failure.js';
+import { readIfThere } from '../base/files.js';
+import { log, logIgnored } from '../base/log.js';
 import { cachePath, toolPath } from '../base/paths.js';
 import { withLock } from './store.js';
 
@@ -25,9 +28,9 @@ const receipt = 'icuda-packages.txt';
 /** Installs the set unless it is there already, and gives its folder. */
 export async function ensureTools(set: ToolSet): Promise<string> {
   const wanted = `${set.packages.join('\n')}\n`;
-  const isThere = async () => (await readFile(toolPath(set.name, receipt), 'utf8').catch(() => '')) === wanted;
-  if (await isThere()) return toolPath(set.name);
-  return withLock(`tools-${set.name}`, async () => ((await isThere()) ? toolPath(set.name) : install(set, wanted)));
+  const isThere = () => readIfThere(toolPath(set.name, receipt)) === wanted;
+  if (isThere()) return toolPath(set.name);
+  return withLock(`tools-${set.name}`, async () => (isThere() ? toolPath(set.name) : install(set, wanted)));
 }
 
 async function install(set: ToolSet, wanted: string): Promise<string> {
@@ -64,10 +67,9 @@ async function findConda(): Promise<string | undefined> {
   return undefined;
 }
 
-function succeeds(program: string, args: string[]): Promise<boolean> {
-  return new Promise((resolve) => {
-    spawn(program, args, { stdio: ['ignore', process.stderr, process.stderr] })
-      .on('error', () => resolve(false))
-      .on('exit', (status) => resolve(status === 0));
-  });
+async function succeeds(program: string, args: string[]): Promise<boolean> {
+  log('command', { command: [program, ...args] });
+  const child = spawn(program, args, { stdio: ['ignore', process.stderr, process.stderr] });
+  await once(child, 'exit').catch(logIgnored(`starting ${program}`));
+  return child.exitCode === 0;
 }

@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { machine } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import which from 'which';
 import { Failure } from '../base/failure.js';
 import { toolPath } from '../base/paths.js';
 import { runTool } from './run.js';
@@ -102,10 +103,5 @@ function existing(folders: readonly string[]): string[] {
 }
 
 function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return which.sync(resolve(path), { nothrow: true }) !== null;
 }

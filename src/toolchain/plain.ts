@@ -1,4 +1,5 @@
 // Builds a unit with nvcc itself. This is the reference, and the source of every error that users see.
+import { readFileSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { includesIn } from '../language/syntax/includes.js';
@@ -12,6 +13,7 @@ import { hasDeviceCode, parseResources } from './ptx-info.js';
 import { runTool } from './run.js';
 import { isCheapHeader } from './fast/prelude.js';
 import { throwIfDiskFull } from './store.js';
+import { tryFile } from './try-file.js';
 import type { Unit } from './types.js';
 
 /**
@@ -37,7 +39,7 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   const quick = isCStyle(unit) ? await compile(flags.filter((flag) => flag !== '--extended-lambda')) : undefined;
   const compiled = quick && (quick.ok || !mayLackLambdaSupport.test(quick.stderr)) ? quick : await compile(flags);
   const compilerOutput = compiled.stdout + compiled.stderr;
-  const object = compiled.ok && (await readFile(file('.o')).catch(() => undefined));
+  const object = compiled.ok && tryFile(() => readFileSync(file('.o')));
   if (!object) throwIfDiskFull(compilerOutput);
   if (!object) return { ok: false, messages: parseMessages(compilerOutput, { cwd: unit.cwd, failed: true }) };
 

@@ -1,6 +1,7 @@
 // Keeps the cache within its bounds.
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { logIgnored } from '../base/log.js';
 import { cachePath } from '../base/paths.js';
 import { readRecord, writeRecord } from './store.js';
 
@@ -28,12 +29,12 @@ async function sizeOf(path: string): Promise<number> {
 /** Removes what was used longest ago from an area of the cache until it fits. */
 export async function trim(area: string, { bytes, grace }: { bytes: number; grace: number }): Promise<void> {
   const items: { path: string; used: number; size: number }[] = [];
-  for (const name of await readdir(cachePath(area)).catch(() => [])) {
+  for (const name of (await readdir(cachePath(area)).catch(logIgnored('listing the cache'))) ?? []) {
     const path = cachePath(area, name);
     try {
       items.push({ path, used: (await lstat(path)).mtimeMs, size: await sizeOf(path) });
-    } catch {
-      // Another process removed it first.
+    } catch (error) {
+      logIgnored('measuring a cache entry that another process may have removed')(error);
     }
   }
   let kept = 0;

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { Failure } from '../base/failure.js';
+import { log, logIgnored } from '../base/log.js';
 import { signalGroup } from '../base/process-group.js';
 
 export interface RunOptions {
@@ -23,6 +24,7 @@ export function runTool(program: string, args: readonly string[], options: RunOp
   const { cwd, input, signal } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
+    log('command', { command: [program, ...args], cwd });
     const env = toolEnvironment(options.env);
     // A process group of its own lets one kill reach every child.
     const child = spawn(program, args, { cwd, env, detached: signal !== undefined });
@@ -35,7 +37,7 @@ export function runTool(program: string, args: readonly string[], options: RunOp
     child.stdout.setEncoding(options.encoding ?? 'utf8').on('data', (text: string) => (output.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
     // A tool may end without reading its input; its status tells what went wrong.
-    child.stdin.on('error', () => undefined);
+    child.stdin.on('error', logIgnored(`writing to ${program}`));
     child.stdin.end(input);
     child.on('error', (error) => reject(new Failure('UsageError', `${program} could not be run: ${error.message}`)));
     child.on('close', (status, killedBy) => {

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { tryFile } from './try-file.js';
 
 /** A path, its size and times (empty if they cannot be trusted yet), and a hash of its content (empty if huge). */
 export type Stamp = readonly [path: string, signature: string, hash: string];
@@ -16,13 +17,11 @@ export function digest(content: string | Uint8Array): string {
 }
 
 function examine(path: string) {
-  try {
-    // Hundreds of these take a millisecond or two; through the thread pool they take ten times as long.
-    const { size, mtimeMs, ctimeMs, ino } = statSync(path);
-    return { size, changed: ctimeMs, signature: `${size} ${mtimeMs} ${ctimeMs} ${ino}` };
-  } catch {
-    return undefined;
-  }
+  // Hundreds of these take a millisecond or two; through the thread pool they take ten times as long.
+  const stats = tryFile(() => statSync(path));
+  if (!stats) return undefined;
+  const { size, mtimeMs, ctimeMs, ino } = stats;
+  return { size, changed: ctimeMs, signature: `${size} ${mtimeMs} ${ctimeMs} ${ino}` };
 }
 
 /** Changes whenever the file is replaced or written. */
@@ -32,14 +31,6 @@ export function signatureOf(path: string): string {
 
 const locate = (path: string, cwd: string) => (path.startsWith('/') ? path : resolve(cwd, path));
 
-function hashOf(file: string): string {
-  try {
-    return digest(readFileSync(file));
-  } catch {
-    return '';
-  }
-}
-
 function stamp(path: string, cwd: string): Stamp {
   const file = locate(path, cwd);
   const state = examine(file);
@@ -48,7 +39,7 @@ function stamp(path: string, cwd: string): Stamp {
   if (state.size > largestHashed) return [path, signature, ''];
   const known = knownHashes.get(file);
   if (known?.signature === signature) return [path, signature, known.hash];
-  const hash = hashOf(file);
+  const hash = tryFile(() => digest(readFileSync(file))) ?? '';
   if (Date.now() - state.changed < settleMilliseconds) return [path, '', hash];
   knownHashes.set(file, { signature, hash });
   return [path, signature, hash];

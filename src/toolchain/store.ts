@@ -2,26 +2,17 @@
 // Small files are handled synchronously: each trip through Node's thread pool would cost more than the work itself.
 import { spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
-import {
-  chmodSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statfsSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Failure, usageError } from '../base/failure.js';
 import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
+import { tryFile } from './try-file.js';
 
 /** The cache holds the user's code, and code that the user will run: nobody else may read or write it. */
 export function makePrivateFolder(folder: string): void {
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (error) {
     throw unwritable((error as Error).message);
   }
@@ -32,18 +23,18 @@ export function ensurePrivateCache(): void {
   for (const area of ['builds', 'headers', 'native', 'scratch', 'locks']) {
     const folder = cachePath(area);
     makePrivateFolder(folder);
-    const { uid, mode } = statSync(folder);
+    const { uid, mode } = fs.statSync(folder);
     // Some mounts give all files to root, who can write anywhere anyway.
     if (uid !== process.getuid?.() && uid !== 0) {
       throw usageError(`${folder} belongs to another user`, 'Set ICUDA_CACHE to a folder of your own.');
     }
-    if (mode & 0o077 && uid === process.getuid?.()) chmodSync(folder, 0o700);
+    if (mode & 0o077 && uid === process.getuid?.()) fs.chmodSync(folder, 0o700);
   }
 }
 
 /** A tool that meets a full disk says so in a way of its own, or fails over a file that was cut short. */
 export function throwIfDiskFull(toolSaid: string): void {
-  const { bavail, bsize, blocks } = statfsSync(cachePath());
+  const { bavail, bsize, blocks } = fs.statfsSync(cachePath());
   const isFull = blocks > 0 && bavail * bsize < 1 << 20;
   if (isFull || /: (No space left on device|Disk quota exceeded)/.test(toolSaid)) throw unwritable('the disk is full');
 }
@@ -57,12 +48,8 @@ function unwritable(reason: string): Failure {
 
 /** False if it could not be removed. `pruneCache` collects those. */
 export function removeScratch(folder: string): boolean {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-    return true;
-  } catch {
-    return false;
-  }
+  tryFile(() => fs.rmSync(folder, { recursive: true, force: true }));
+  return !fs.existsSync(folder);
 }
 
 /** Lends an empty folder, from which files can be renamed into the cache. */
@@ -83,7 +70,7 @@ export async function withScratch<T>(work: (folder: string) => Promise<T>): Prom
 /** Moves files into an entry, each in one step, so that whoever has the old ones open is not disturbed. */
 export function publish(entry: string, files: Readonly<Record<string, string>>): void {
   makePrivateFolder(entry);
-  for (const [name, source] of Object.entries(files)) renameSync(source, join(entry, name));
+  for (const [name, source] of Object.entries(files)) fs.renameSync(source, join(entry, name));
 }
 
 export function writeRecord(path: string, value: unknown): void {
@@ -91,8 +78,8 @@ export function writeRecord(path: string, value: unknown): void {
   const draft = `${path}.${randomUUID()}`;
   makePrivateFolder(dirname(path));
   try {
-    writeFileSync(draft, `${digest(json)}\n${json}`, { mode: 0o600 });
-    renameSync(draft, path);
+    fs.writeFileSync(draft, `${digest(json)}\n${json}`, { mode: 0o600 });
+    fs.renameSync(draft, path);
   } catch (error) {
     removeScratch(draft);
     throw unwritable((error as Error).message);
@@ -101,24 +88,17 @@ export function writeRecord(path: string, value: unknown): void {
 
 /** Undefined if the record is missing or damaged. Its checksum shows that it is just what `writeRecord` was given. */
 export function readRecord<T>(path: string): T | undefined {
-  try {
-    const file = readFileSync(path);
-    const json = file.subarray(file.indexOf('\n') + 1);
-    const isWhole = file.toString('latin1', 0, file.length - json.length) === `${digest(json)}\n`;
-    return isWhole ? (JSON.parse(json.toString()) as T) : undefined;
-  } catch {
-    return undefined;
-  }
+  const file = tryFile(() => fs.readFileSync(path));
+  if (!file) return undefined;
+  const json = file.subarray(file.indexOf('\n') + 1);
+  const isWhole = file.toString('latin1', 0, file.length - json.length) === `${digest(json)}\n`;
+  return isWhole ? (JSON.parse(json.toString()) as T) : undefined;
 }
 
 /** Marks entries or records as lately used. */
 export function touch(...paths: string[]): void {
   const now = new Date();
-  try {
-    for (const path of paths) utimesSync(path, now, now);
-  } catch {
-    // It is not there yet, or no longer.
-  }
+  for (const path of paths) tryFile(() => fs.utimesSync(path, now, now));
 }
 
 /** Marks it as used, or it would be tidied away from under its holder. */

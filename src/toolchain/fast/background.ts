@@ -3,15 +3,18 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { log, logIgnored } from '../../base/log.js';
 import { cachePath, packagePath } from '../../base/paths.js';
 import { lockFile, writeRecord } from '../store.js';
+import { reportError } from './errors.js';
 import type { PrepareTask } from './prepare.js';
 
 /** Cells come first. But on a busy machine the lowest priority would starve the very work that relieves it. */
 export const niceness = 6;
 
 /** Runs a command for as long as its own input is open, and then removes the folders whose names start with $0. */
-const whileInputLasts = `
+const supervisorScript = `
   exec 3<&0
   setsid "$@" </dev/null 3<&- & job=$!
   { read -r _ <&3; kill -s KILL -- "-$job" "$job"; } & guard=$!
@@ -25,7 +28,7 @@ export type Priority = 'next' | 'last';
 /** Has preludes prepared, one at a time for the whole cache, by processes that end when this one does. */
 export class Background {
   private waiting: PrepareTask[] = [];
-  private isBusy = false;
+  private readonly oneAtATime = pLimit(1);
   private isDisposed = false;
 
   isWaiting({ entry }: PrepareTask): boolean {
@@ -36,7 +39,7 @@ export class Background {
     const others = this.waiting.filter(({ entry }) => entry !== task.entry);
     if (priority === 'next') this.waiting = [task, ...others];
     else if (!this.isWaiting(task)) this.waiting.push(task);
-    if (!this.isBusy) void this.work();
+    this.oneAtATime(() => this.runNext()).catch(reportError('preparing headers in the background'));
   }
 
   /** The task that has been started is left to finish. */
@@ -44,11 +47,9 @@ export class Background {
     this.isDisposed = true;
   }
 
-  private async work(): Promise<void> {
-    this.isBusy = true;
-    // Without it, builds are only slower.
-    for (let task; !this.isDisposed && (task = this.waiting.shift());) await runPreparer(task).catch(() => undefined);
-    this.isBusy = false;
+  private async runNext(): Promise<void> {
+    const task = this.waiting.shift();
+    if (task && !this.isDisposed) await runPreparer(task);
   }
 }
 
@@ -59,13 +60,14 @@ async function runPreparer(task: PrepareTask): Promise<void> {
   const prefix = `p${randomBytes(6).toString('hex')}`;
   const env = { ...process.env, ICUDA_CACHE: cachePath(), ICUDA_SCRATCH_PREFIX: prefix };
   const command = ['flock', lockFile('preparing'), 'nice', '-n', String(niceness), ...preparer];
-  const keeper = spawn('/bin/sh', ['-c', whileInputLasts, cachePath('scratch', prefix), ...command], {
+  log('command', { command });
+  const supervisor = spawn('/bin/sh', ['-c', supervisorScript, cachePath('scratch', prefix), ...command], {
     cwd: '/',
     env,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  keeper.unref();
-  (keeper.stdin as Socket | null)?.on('error', () => undefined).unref();
-  await once(keeper, 'exit');
+  supervisor.unref();
+  (supervisor.stdin as Socket | null)?.on('error', logIgnored('writing to the preparer')).unref();
+  await once(supervisor, 'exit');
 }

@@ -1,5 +1,6 @@
 // ResidentTool tools have their files' paths in their arguments, so a set of them always builds under the same path.
 import { randomBytes } from 'node:crypto';
+import { log } from '../../base/log.js';
 import { cachePath } from '../../base/paths.js';
 import type { ToolResult } from '../run.js';
 import { makePrivateFolder, removeScratch } from '../store.js';
@@ -22,6 +23,7 @@ export class BuildSlot {
     const own = this.residents.get(step) ?? new Map<string, ResidentTool>();
     const known = own.get(identity);
     const resident = known?.isAlive ? known : new ResidentTool(library, launch);
+    log('command', { command: launch.command, cwd: launch.cwd, resident: resident === known ? 'reused' : 'started' });
     own.delete(identity);
     this.residents.set(step, own.set(identity, resident));
     for (const [oldest, old] of [...own].slice(0, -residentsPerStep)) {

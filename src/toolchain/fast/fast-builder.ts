@@ -9,9 +9,9 @@ import { type Headers, Pipeline } from './pipeline.js';
 import type { PrepareTask } from './prepare.js';
 import { ensurePrepared, readManifest } from './prepared.js';
 import { preprocessOwnCode } from './preprocess.js';
-import { FastBuildUnsupported, StageFailed, BodiesNeeded } from './errors.js';
+import { BodiesNeeded, FastBuildUnsupported, reportError, StageFailed } from './errors.js';
 import { residentLibrary } from './resident.js';
-import { awaitedLater, Steps } from './steps.js';
+import { Steps } from './steps.js';
 import { verifyErrors } from './verify-diagnostics.js';
 import { BuildSlotPool } from './build-slot.js';
 
@@ -36,10 +36,13 @@ export class FastBuilder {
 
   /** Throws a `FastBuildUnsupported` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
   async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: BuildOutcome) => Kept): Promise<Attempt<Kept>> {
-    const found = awaitedLater(this.findPlan(job));
-    // With an empty cache there is nothing to find, and looking takes a dozen processes.
-    const plan = readdirSync(cachePath('headers')).length > 0 ? await found : undefined;
-    if (!plan) throw new FastBuildUnsupported('its headers are not prepared yet');
+    const finding = this.findPlan(job);
+    // An empty cache has nothing to find, so the build does not wait for the dozen processes that looking takes.
+    if (readdirSync(cachePath('headers')).length === 0) {
+      finding.catch(reportError('looking for prepared headers'));
+      throw new FastBuildUnsupported('its headers are not prepared yet');
+    }
+    const plan = await finding;
 
     if (!this.library || !existsSync(this.library)) this.library = await buildNative(job.toolkit, residentLibrary);
     const { library } = this;
@@ -93,7 +96,7 @@ export class FastBuilder {
   }
 
   /** Also orders what would serve the unit better. */
-  private async findPlan(job: BuildRequest): Promise<BuildPlan | undefined> {
+  private async findPlan(job: BuildRequest): Promise<BuildPlan> {
     const { plan, wanted, best, dependsOnOwnMacros } = await this.catalog.lookUp(job);
     const task = [wanted, best].find(
       (it) => it && (this.scheduled.has(it.entry) || (it === wanted && !dependsOnOwnMacros)),
@@ -101,7 +104,10 @@ export class FastBuilder {
     if (task) this.schedule(task, 'next');
     for (const missed of [wanted, best])
       if (missed && !this.scheduled.has(missed.entry)) this.scheduled.set(missed.entry, 0);
-    return plan;
+    if (plan) return plan;
+    throw new FastBuildUnsupported(
+      (best && readManifest(best.entry)?.failure?.reason) ?? 'its headers are not prepared yet',
+    );
   }
 
   private schedule(task: PrepareTask, priority: Priority): void {

@@ -5,8 +5,8 @@ import { ignoreFlags, librariesFor } from '../link.js';
 import type { ToolResult } from '../run.js';
 import type { BuildPlan } from './catalog.js';
 import { StubLibraries } from './stub-libraries.js';
-import { FastBuildUnsupported } from './errors.js';
-import { awaitedLater, type Steps } from './steps.js';
+import { FastBuildUnsupported, reportError } from './errors.js';
+import type { Steps } from './steps.js';
 
 /** Gives what ld said, with its trace of the files that it read on standard output. */
 export async function link(steps: Steps, { recipe, flags }: BuildPlan): Promise<ToolResult> {
@@ -26,6 +26,8 @@ export async function link(steps: Steps, { recipe, flags }: BuildPlan): Promise<
   const [linker = '', ...args] = recipe.link.filter((word) => word !== '--as-needed');
   const full = await steps.runOnce('ld', [linker, '--trace', ...ignoreFlags(symbols), ...libraries, ...args]);
   if (full.ok && !full.stderr && isOrdinary && !stubs)
-    void awaitedLater(StubLibraries.make(recipe, full.stdout, readFileSync(steps.path('.so'))));
+    StubLibraries.make(recipe, full.stdout, readFileSync(steps.path('.so'))).catch(
+      reportError('making stub libraries'),
+    );
   return full;
 }

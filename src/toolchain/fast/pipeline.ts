@@ -1,5 +1,6 @@
 // One attempt at a fast build: nvcc's own tools on prepared headers, as many of them side by side as can be.
 import { existsSync, readFileSync, watch } from 'node:fs';
+import { logIgnored } from '../../base/log.js';
 import { registerFirstHeader } from '../flags.js';
 import type { BuildOutput } from '../job.js';
 import { staticInputs, linkerScript } from '../link.js';
@@ -135,10 +136,11 @@ export class Pipeline {
       compiled.then(resolve, reject);
       try {
         const watcher = watch(steps.job.scratch, (_, name) => name?.endsWith(stubFile) && look());
-        watcher.on('error', () => undefined);
+        watcher.on('error', logIgnored('watching for the stub'));
         void awaitedLater(compiled.finally(() => watcher.close()));
-      } catch {
-        // The system has no watches left, so the stub is read when cicc ends.
+      } catch (error) {
+        // The system has no inotify watches left, so the stub is read when cicc ends.
+        logIgnored('watching for the stub')(error);
       }
       look();
     });

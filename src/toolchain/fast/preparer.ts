@@ -1,12 +1,14 @@
 // The background process: `node preparer.js ORDER_FILE`.
 import { writeFile } from 'node:fs/promises';
+import { logIgnored } from '../../base/log.js';
 import { readRecord } from '../store.js';
 import { niceness } from './background.js';
+import { reportError } from './errors.js';
 import type { PrepareTask } from './prepare.js';
 import { ensurePrepared } from './prepared.js';
 
 // Linux shares the processor among sessions first, so this process's own session must yield too.
-await writeFile('/proc/self/autogroup', String(niceness)).catch(() => undefined);
+await writeFile('/proc/self/autogroup', String(niceness)).catch(logIgnored('lowering the priority'));
 // The task is gone if the cache was removed while this process waited its priority.
 const task = readRecord<PrepareTask>(process.argv[2] ?? '');
-if (task) await ensurePrepared(task);
+if (task) await ensurePrepared(task).catch(reportError('preparing headers'));

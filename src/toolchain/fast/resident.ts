@@ -4,6 +4,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { logIgnored } from '../../base/log.js';
 import { packagePath } from '../../base/paths.js';
 import { signalGroup } from '../../base/process-group.js';
 import { type ToolResult, toolEnvironment } from '../run.js';
@@ -79,7 +80,7 @@ export class ResidentTool {
     } finally {
       closeSync(libraryFile);
     }
-    this.child.stdin?.on('error', () => undefined);
+    this.child.stdin?.on('error', logIgnored(`writing to ${program}`));
     for (const name of ['stdout', 'stderr'] as const) {
       this.child[name]?.setEncoding('latin1').on('data', (text: string) => {
         this[name].add(text);

@@ -1,0 +1,10 @@
+import { logIgnored } from '../base/log.js';
+
+/** Runs a file operation, and gives undefined if it fails. A missing file is normal; other errors are logged. */
+export function tryFile<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : logIgnored('a file operation')(error);
+  }
+}
