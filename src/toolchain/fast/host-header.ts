@@ -14,6 +14,8 @@ export interface HostParts {
   lambdaWrappers: string[];
   /** Functions kept out of the header, by the name that calls for them. */
   onDemand: Record<string, string>;
+  /** The C file that fatbinary writes, without the device code itself. */
+  fatbinWrapper: string;
 }
 
 /** Stands between the headers and the unit's own code, to be found again in cudafe++'s output. */
@@ -22,8 +24,16 @@ export const boundary = 'typedef int __icuda_boundary;';
 /** Never defined. Code that only a slice's omission could bring to life calls it, so that the link fails. */
 export const trapSymbol = '__icuda_lost_code';
 
+/** Preprocessed code that follows the boundary when a prelude is prepared, for `verifyRewrites` to check. */
+export const probe = `template <class T> __attribute__((global)) void __icuda_probe_kernel(T) {}
+__attribute__((device)) int __icuda_probe_function() { return 0; }`;
+
 const runtimeInclusion = '#include "crt/host_runtime.h"';
 
+/** The device code in the C file that fatbinary writes. */
+const fatbinData = /^asm\(\n"\.section \.nv_fatbin, \\"a\\"\\n"\n"\.align 8\\n"\n"fatbinData:[^]*?\);$/m;
+
+/** Splits cudafe++'s output into the prelude, the unit's own code, and the lines that include the stub. */
 function cut(translated: string): { headers: string; own: string; ending: string } {
   const start = translated.indexOf(boundary);
   const end = translated.search(/^# 1 "[^"\n]*\.stub\.c"$/m);
@@ -50,15 +60,33 @@ function lambdaWrappers(headers: string): string[] {
 }
 
 /** `stub` is what cicc wrote for the empty unit. The runtime's support code, which it includes, is precompiled too. */
-export function makeHostHeader(translated: string, stub: string): { header: string; parts: HostParts } {
+export function makeHostHeader(translated: string, stub: string, fatbin: string): { header: string; parts: HostParts } {
   const { headers } = cut(translated);
   if (!stub.includes(runtimeInclusion)) throw new FastBuildUnsupported("cicc's stub has an unknown form");
   const support = `${stub.slice(0, stub.indexOf(runtimeInclusion))}${runtimeInclusion}\n#pragma GCC diagnostic pop\n`;
   const { kept, onDemand } = extractUnusedInlines(trapMissingKernels(headers));
-  return {
-    header: `extern "C" void ${trapSymbol}();\n${kept}\n# 1 "icuda_support"\n${support}`,
-    parts: { pragmas: pragmasInForce(headers), lambdaWrappers: lambdaWrappers(headers), onDemand },
+  const parts = {
+    pragmas: pragmasInForce(headers),
+    lambdaWrappers: lambdaWrappers(headers),
+    onDemand,
+    fatbinWrapper: fatbin.replace(fatbinData, '').replace(/fatbinData\[\d+\]/, 'fatbinData[]'),
   };
+  verifyRewrites(hostSource(translated, parts, stub, true), parts);
+  return { header: `extern "C" void ${trapSymbol}();\n${kept}\n# 1 "icuda_support"\n${support}`, parts };
+}
+
+/** The rewrites here do nothing if nvcc words its output differently, so each must show in the probe's host source. */
+function verifyRewrites(source: string, parts: HostParts): void {
+  const isTrapped = (name: string) => new RegExp(`${name}\\([^}]*::${trapSymbol}\\(`).test(source);
+  const checks = {
+    'template kernel stubs': isTrapped('__icuda_probe_kernel'),
+    'device function stubs': isTrapped('__icuda_probe_function'),
+    'lambda wrappers': parts.lambdaWrappers.length > 0,
+    'fatbin data': parts.fatbinWrapper.includes('fatbinData[]') && !parts.fatbinWrapper.includes('fatbinData:'),
+    'stub and fatbin includes': source.includes(parts.fatbinWrapper),
+  };
+  const failed = Object.entries(checks).flatMap(([name, holds]) => (holds ? [] : name));
+  if (failed.length) throw new FastBuildUnsupported(`this nvcc writes its ${failed.join(', ')} in an unknown form`);
 }
 
 function pragmasInForce(headers: string): string {
@@ -116,6 +144,9 @@ export function hostSource(translated: string, parts: HostParts, stub: string, i
   const words = new Set(tokens.words.map((word, place) => tokens.literalOperator(place) ?? word));
   // Without the library's bodies nvcc cannot see them call a device function, whose stand-in on the host just exits.
   const code = isLean ? own.replaceAll('::exit(___);', `::${trapSymbol}();::exit(___);`) : own;
+  const registration = stub
+    .replace(runtimeInclusion, '')
+    .replace(/^#include "[^"\n]*\.fatbin\.c"$/m, () => parts.fatbinWrapper);
   return [
     parts.pragmas,
     '# 1 "icuda_support" 3',
@@ -123,25 +154,11 @@ export function hostSource(translated: string, parts: HostParts, stub: string, i
     ...Object.entries(parts.onDemand).flatMap(([name, definitions]) => (words.has(name) ? definitions : [])),
     '# 1 "icuda_support"',
     trapMissingKernels(code),
-    ending.replace(/^#include .*$/m, () => stub.replace(runtimeInclusion, '')),
+    ending.replace(/^#include .*$/m, () => registration),
   ].join('\n');
 }
 
-/** Makes the stub refer to the device code, which is joined to it only by the assembler: ptxas can then run beside gcc. */
-export function withFatbinWrapper(stub: string, wrapper: string): string {
-  return stub.replace(/^#include "[^"\n]*\.fatbin\.c"$/m, () => wrapper);
-}
-
-/** From the C file that fatbinary writes, all but the data. */
-export function fatbinWrapper(embedded: string): string {
-  const wrapper = embedded.replace(
-    /^asm\(\n"\.section \.nv_fatbin, \\"a\\"\\n"\n"\.align 8\\n"\n"fatbinData:[^]*?\);$/m,
-    '',
-  );
-  if (wrapper === embedded) throw new FastBuildUnsupported("fatbinary's output has an unknown form");
-  return wrapper.replace(/fatbinData\[\d+\]/, 'fatbinData[]');
-}
-
+/** Assembly that embeds the fatbin. Device code is joined only by the assembler, so that ptxas can run beside gcc. */
 export function fatbinAssembly(path: string): string {
   return `.section .nv_fatbin, "a"\n.align 8\nfatbinData:\n.incbin ${JSON.stringify(path)}\n.text\n`;
 }

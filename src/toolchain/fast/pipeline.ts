@@ -9,7 +9,7 @@ import { hasDeviceCode, parseResources } from '../ptx-info.js';
 import type { ToolResult } from '../run.js';
 import { deviceAttribute } from './bodies.js';
 import type { BuildPlan } from './catalog.js';
-import { boundary, fatbinAssembly, hostSource, trapSymbol, withFatbinWrapper } from './host-header.js';
+import { boundary, fatbinAssembly, hostSource, trapSymbol } from './host-header.js';
 import { link } from './linking.js';
 import { moduleId } from './prepare.js';
 import type { OwnCode } from './preprocess.js';
@@ -153,13 +153,11 @@ export class Pipeline {
   private async compileHost(stub: string, isLean: boolean): Promise<ToolResult> {
     const { steps } = this;
     const { recipe, prepared } = this.plan;
-    const { hostParts, fatbinWrapper } = prepared.summary;
     const compiler = without(recipe.cc1plus, /^-o$/, 1).map((word) =>
       word.endsWith('.cudafe1.cpp') && word.includes('/') ? '/dev/null' : word,
     );
     const files = ['-include', prepared.path('header'), '-include', steps.path('.own.h'), '-o', '-'];
-    const registration = withFatbinWrapper(stub, fatbinWrapper);
-    steps.write('.own.h', hostSource(steps.read('.cudafe1.cpp'), hostParts, registration, isLean));
+    steps.write('.own.h', hostSource(steps.read('.cudafe1.cpp'), prepared.summary.hostParts, stub, isLean));
     const ran = await steps.run('gcc', [...compiler, ...files], { extension: '.own.h', seen: prepared.id });
     steps.write('.s', ran.stdout);
     return ran;

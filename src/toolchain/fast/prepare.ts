@@ -1,6 +1,7 @@
 // Does all the work on a prelude that does not depend on the unit after it. This takes seconds, and nothing waits for it.
 import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { log } from '../../base/log.js';
 import { runtimeHeaders } from '../flags.js';
 import { stem } from '../job.js';
 import { enteredFiles } from '../line-marks.js';
@@ -8,7 +9,7 @@ import { runTool } from '../run.js';
 import { changedSince, type Stamp, stampFiles } from '../stamps.js';
 import { publish, withScratch, writeRecord } from '../store.js';
 import { indexHeaders } from './header-index.js';
-import { boundary, fatbinWrapper, type HostParts, makeHostHeader } from './host-header.js';
+import { boundary, type HostParts, makeHostHeader, probe } from './host-header.js';
 import { type MacroTable, sensitiveNames, readMacros, sideDependentMacros } from './macro-table.js';
 import { type Command, inFolder, type Recipe, valueOf } from './recipe.js';
 import { FastBuildUnsupported } from './errors.js';
@@ -25,8 +26,8 @@ export interface PrepareTask {
 export interface Manifest {
   /** Of the headers and of the entry's files. */
   stamps: Stamp[];
-  /** Why this prelude cannot be prepared, and when that was found. */
-  failure?: { reason: string; time: number };
+  /** Why this prelude cannot be prepared, and the time before which it is not tried again. */
+  failure?: { reason: string; until: number };
 }
 
 export interface Summary {
@@ -37,7 +38,6 @@ export interface Summary {
   sensitiveNames: string[];
   macros: { host: MacroTable; device: MacroTable; unsure: string[] };
   hostParts: HostParts;
-  fatbinWrapper: string;
 }
 
 export const entryFiles = {
@@ -55,12 +55,16 @@ export const entryFiles = {
 /** Names a unit's unnamed namespaces. It is the same for every unit, since the precompiled header has it too. */
 export const moduleId = `_00000000_13_${stem}_cu_00000000`;
 
+/** How long a failure is remembered. A missing header may get installed. */
+const failureMilliseconds = 3_600_000;
+
 export async function prepare(task: PrepareTask): Promise<void> {
   await withScratch(async (folder) => {
     const manifest = await fill(task, folder).catch((error: unknown): Manifest => {
       if (!(error instanceof FastBuildUnsupported)) throw error;
-      return { stamps: [], failure: { reason: error.message, time: Date.now() } };
+      return { stamps: [], failure: { reason: error.message, until: Date.now() + failureMilliseconds } };
     });
+    log('prepare', { lines: task.lines, failure: manifest.failure?.reason });
     writeRecord(join(task.entry, entryFiles.manifest), manifest);
   });
 }
@@ -97,12 +101,13 @@ async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: s
   // The stub and the fatbin's wrapper do not depend on the headers, so cicc is given none.
   const [cudafe, cicc] = [inFolder(recipe.cudafe, folder), inFolder(recipe.cicc, folder)];
   await writeFile(valueOf(cudafe, '--module_id_file_name'), moduleId);
-  await writeFile(file(`${stem}.cpp4.ii`), `${host.text}\n${boundary}\n`, 'latin1');
+  await writeFile(file(`${stem}.cpp4.ii`), `${host.text}\n${boundary}\n${probe}\n`, 'latin1');
   await writeFile(file(`${stem}.cpp1.ii`), '');
   for (const command of [cudafe, cicc, recipe.ptxas]) await run(command);
   await run(recipe.fatbinary, `--embedded-fatbin=${file('fatbin.c')}`);
   const translated = await read(valueOf(cudafe, '--gen_c_file_name'));
-  const { header, parts } = makeHostHeader(translated, await read(valueOf(cicc, '--stub_file_name')));
+  const stub = await read(valueOf(cicc, '--stub_file_name'));
+  const { header, parts } = makeHostHeader(translated, stub, await read(file('fatbin.c')));
   await writeFile(file(entryFiles.header), header, 'latin1');
   await run(recipe.hostDriver, '-x', 'c++-header', file(entryFiles.header), '-o', file(entryFiles.precompiled));
 
@@ -122,9 +127,8 @@ async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: s
       unsure: sideDependentMacros(host.final, device.final),
     },
     hostParts: parts,
-    fatbinWrapper: fatbinWrapper(await read(file('fatbin.c'))),
   } satisfies Summary);
-  if (changedSince(inputs, started)) throw new Error('a header changed while it was being prepared');
+  if (changedSince(inputs, started)) return { stamps: [], failure: { reason: 'a header changed', until: 0 } };
 
   const products = Object.values(entryFiles).filter((name) => name !== entryFiles.manifest);
   publish(entry, Object.fromEntries(products.map((name) => [name, file(name)])));

@@ -15,8 +15,6 @@ import { Slicer } from './slicer.js';
 
 /** To be raised whenever what is prepared, or how it is used, changes. */
 const format = 4;
-/** A missing header may get installed, so a failure is believed only this long. */
-const failureMilliseconds = 3_600_000;
 
 export function taskFor(toolkit: Toolkit, recipe: Recipe, { lines, macroFlags }: Prelude): PrepareTask {
   const { preprocessHost, preprocessDevice, cudafe, hostDriver } = recipe;
@@ -27,7 +25,7 @@ export function taskFor(toolkit: Toolkit, recipe: Recipe, { lines, macroFlags }:
 /** The entry's manifest, if it is whole and up to date, or if preparing it has just failed. */
 export function readManifest(entry: string): Manifest | undefined {
   const manifest = readRecord<Manifest>(join(entry, entryFiles.manifest));
-  if (manifest?.failure) return Date.now() - manifest.failure.time < failureMilliseconds ? manifest : undefined;
+  if (manifest?.failure) return Date.now() < manifest.failure.until ? manifest : undefined;
   return manifest && stampsMatch(manifest.stamps) ? manifest : undefined;
 }
 
