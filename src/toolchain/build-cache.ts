@@ -1,10 +1,10 @@
 // Finished builds. A record, named for what was asked, points to an entry, named also for the files that were read.
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { cachePath } from '../base/paths.js';
+import { cacheKey } from './cache-key.js';
 import { commonFlags, inputFiles, userFolders } from './flags.js';
-import { toolIdentity } from './identity.js';
 import type { BuildOutput, BuildRequest } from './job.js';
 import { linkFlags } from './link.js';
 import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
@@ -28,15 +28,15 @@ interface BuildRecord {
   present: string[];
 }
 
-const fileNames = { library: 'cell.so', ptx: 'cell.ptx', cubin: 'cell.cubin' };
+const recordPath = (key: string) => cachePath('builds', `${key}.json`);
 
 export function buildKey({ toolkit, unit, libraryDirs }: BuildRequest): string {
   const flags = [commonFlags(toolkit, unit), linkFlags(toolkit, unit, libraryDirs), inputFiles(unit.flags)];
-  return digest(JSON.stringify([toolIdentity(toolkit), flags, unit.text]));
+  return cacheKey(toolkit, flags, unit.text);
 }
 
 export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild | undefined {
-  const path = cachePath('builds', `${key}.json`);
+  const path = recordPath(key);
   const record = readRecord<BuildRecord>(path);
   if (!record || (only && only !== record.method)) return undefined;
   if ((record.cwd ?? unit.cwd) !== unit.cwd || !stampsMatch(record.stamps, unit.cwd)) return undefined;
@@ -62,31 +62,15 @@ export function storeBuild(key: string, unit: Unit, made: BuildOutput, method: M
     'builds',
     repeatable ? digest(`${key} ${method} ${cwd} ${present} ${contentId(inputs)}`) : randomUUID(),
   );
-  const { library, ptx, cubin } = made.files;
-  const files = {
-    [fileNames.library]: library,
-    ...(ptx && { [fileNames.ptx]: ptx }),
-    ...(cubin && { [fileNames.cubin]: cubin }),
-  };
-  publish(entry, files);
-  const built: CachedBuild = {
-    ok: true,
-    library: join(entry, fileNames.library),
-    ...(ptx && { ptx: join(entry, fileNames.ptx) }),
-    ...(cubin && { cubin: join(entry, fileNames.cubin) }),
-    kernels: made.kernels,
-    messages: made.messages,
-  };
+  const cached = { ...made.files };
+  for (const kind of ['library', 'ptx', 'cubin'] as const) {
+    const file = made.files[kind];
+    if (file) cached[kind] = publish(entry, file, `cell${extname(file)}`);
+  }
+  const built: CachedBuild = { ok: true, ...cached, kernels: made.kernels, messages: made.messages };
   if (repeatable) {
-    const stamps = [...inputs, ...stampFiles(Object.keys(files).map((name) => join(entry, name)))];
-    writeRecord(cachePath('builds', `${key}.json`), {
-      built,
-      method,
-      stamps,
-      cwd,
-      names: [...names],
-      present,
-    } satisfies BuildRecord);
+    const stamps = [...inputs, ...stampFiles(Object.values(cached).filter(Boolean))];
+    writeRecord(recordPath(key), { built, method, stamps, cwd, names: [...names], present } satisfies BuildRecord);
   }
   return built;
 }

@@ -1,11 +1,8 @@
 // The marks that the preprocessor leaves in its output: `# 12 "file" flags`.
 
-function unescapeName(quoted: string): string {
-  return quoted.replace(/\\(.)/g, '$1');
-}
-
-/** Every file that the preprocessor entered. */
-export function enteredFiles(preprocessed: string): string[] {
-  const marks = preprocessed.matchAll(/^# \d+ "((?:[^"\\\n]|\\.)*)" 1\b/gm);
-  return [...new Set([...marks].map(([, name = '']) => unescapeName(name)))].filter((name) => !name.startsWith('<'));
+/** Every file that the preprocessor entered, in any of these outputs. */
+export function enteredFiles(...outputs: string[]): string[] {
+  const marks = outputs.flatMap((text) => [...text.matchAll(/^# \d+ "((?:[^"\\\n]|\\.)*)" 1\b/gm)]);
+  const names = new Set(marks.map(([, quoted = '']) => quoted.replace(/\\(.)/g, '$1')));
+  return [...names].filter((name) => !name.startsWith('<'));
 }

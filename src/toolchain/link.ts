@@ -3,10 +3,13 @@ import { existsSync, readdirSync } from 'node:fs';
 import { machine } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { packagePath } from '../base/paths.js';
-import { forShell, hasOption, optionValues } from './flags.js';
+import { forShell, hasOption, optionValues, registerFirstHeader } from './flags.js';
 import type { CompilerMessage, Toolkit, Unit } from './types.js';
 
-export const linkerScript = packagePath('src/native/include/icuda/unit.ld');
+const linkerScript = packagePath('src/native/include/icuda/unit.ld');
+
+/** The files that every build reads, and that neither the preprocessor nor ld reports. */
+export const implicitInputs = [linkerScript, registerFirstHeader];
 
 const cudaLibraries = [
   { name: 'cublasLt', title: 'cuBLASLt', symbols: /^cublasLt[A-Z]/ },

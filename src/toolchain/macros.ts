@@ -1,12 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cachePath } from '../base/paths.js';
+import { cacheKey } from './cache-key.js';
 import { commonFlags } from './flags.js';
-import { toolIdentity } from './identity.js';
 import { stem } from './job.js';
 import { enteredFiles } from './line-marks.js';
 import { runTool } from './run.js';
-import { digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
+import { type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import { readRecord, touch, withScratch, writeRecord } from './store.js';
 import type { Toolkit, Unit } from './types.js';
 
@@ -21,10 +21,7 @@ interface MacroRecord {
  */
 export async function macrosAfter(toolkit: Toolkit, unit: Unit, signal: AbortSignal): Promise<Map<string, string>> {
   const flags = commonFlags(toolkit, unit);
-  const path = cachePath(
-    'builds',
-    `${digest(JSON.stringify(['macros', toolIdentity(toolkit), flags, unit.text]))}.json`,
-  );
+  const path = cachePath('builds', `${cacheKey(toolkit, 'macros', flags, unit.text)}.json`);
   const record = readRecord<MacroRecord>(path);
   if (record && stampsMatch(record.stamps, unit.cwd)) {
     touch(path);

@@ -3,9 +3,10 @@ import { readdirSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import { Failure } from '../base/failure.js';
 import { cachePath, packagePath } from '../base/paths.js';
-import { toolIdentity } from './identity.js';
+import { toolIdentity } from './cache-key.js';
 import { runTool } from './run.js';
 import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import {
@@ -57,9 +58,7 @@ function lookUp(key: string): CachedFile | undefined {
 }
 
 function keep(key: string, file: string, name: string, inputs: Stamp[]): CachedFile {
-  const id = digest(key + contentId(inputs));
-  const path = cachePath('native', id, name);
-  publish(dirname(path), { [name]: file });
+  const path = publish(cachePath('native', digest(key + contentId(inputs))), file, name);
   const product = { path, stamps: [...inputs, ...stampFiles([path])] };
   const record = cachePath('native', `${key}.json`);
   const others = readRecord<CachedFile[]>(record)?.filter((other) => other.path !== path) ?? [];
@@ -75,7 +74,9 @@ function make(toolkit: Toolkit, part: NativePart, key: string): Promise<CachedFi
       await writeFile(join(scratch, name), text);
     }
     const sources = [...part.sources, ...generated.map(([name]) => name).filter((name) => name.endsWith('.cpp'))];
-    const objects = await mapInParallel(sources, (source) => compile(toolkit, part, source, scratch));
+    const objects = await pLimit(availableParallelism()).map(sources, (source) =>
+      compile(toolkit, part, source, scratch),
+    );
 
     const output = join(scratch, 'linked');
     const kind = part.kind === 'library' ? ['-shared', `-Wl,-soname,${part.name}`] : [];
@@ -88,14 +89,8 @@ function make(toolkit: Toolkit, part: NativePart, key: string): Promise<CachedFi
 
 async function compile(toolkit: Toolkit, part: NativePart, source: string, scratch: string): Promise<CachedFile> {
   const flags = [
-    ...[
-      '-std=c++17',
-      '-O2',
-      '-fPIC',
-      '-pthread',
-      '-I.',
-      ...['src/native', 'src/native/include'].map((folder) => `-I${packagePath(folder)}`),
-    ],
+    ...['-std=c++17', '-O2', '-fPIC', '-pthread', '-I.'],
+    ...['src/native', 'src/native/include'].map((folder) => `-I${packagePath(folder)}`),
     ...toolkit.includeDirs.flatMap((folder) => ['-isystem', folder]),
     ...(part.compileFlags ?? []),
   ];
@@ -128,15 +123,4 @@ async function runCompiler(toolkit: Toolkit, part: NativePart, cwd: string, args
   throw new Failure('CompileError', `icuda's own ${part.name} does not build with ${toolkit.hostCompiler}`, {
     details: stderr.trimEnd().split('\n').slice(0, 60),
   });
-}
-
-/** Keeps order, and runs one job for each core. */
-async function mapInParallel<T, R>(items: readonly T[], job: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  const drain = async () => {
-    for (const [index, item] of queue) results[index] = await job(item);
-  };
-  await Promise.all(Array.from({ length: availableParallelism() }, drain));
-  return results;
 }

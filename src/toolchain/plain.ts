@@ -4,10 +4,10 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { includesIn } from '../language/syntax/includes.js';
 import { undefinedSymbols } from './elf.js';
-import { commonFlags, compileFlags, forShell, inputFiles, registerFirstHeader } from './flags.js';
+import { commonFlags, compileFlags, forShell, inputFiles } from './flags.js';
 import { type Job, type BuildOutput, type BuildOutcome, stem } from './job.js';
 import { enteredFiles } from './line-marks.js';
-import { staticInputs, explainMissing, ignoreFlags, librariesFor, linkerScript, linkFlags } from './link.js';
+import { staticInputs, explainMissing, ignoreFlags, implicitInputs, librariesFor, linkFlags } from './link.js';
 import { parseMessages } from './messages.js';
 import { hasDeviceCode, parseResources } from './ptx-info.js';
 import { runTool } from './run.js';
@@ -66,12 +66,7 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
     messages,
     files: { library: file('.so'), ...(await deviceFiles(kept, unit.architecture)) },
     kernels: parseResources(compilerOutput),
-    inputs: [
-      ...preprocessed.flatMap(enteredFiles),
-      ...staticInputs(linked.stdout, scratch),
-      linkerScript,
-      registerFirstHeader,
-    ],
+    inputs: [...enteredFiles(...preprocessed), ...staticInputs(linked.stdout, scratch), ...implicitInputs],
   };
 }
 

@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { type Failure, usageError } from '../base/failure.js';
 import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
@@ -67,10 +67,11 @@ export async function withScratch<T>(work: (folder: string) => Promise<T>): Prom
   }
 }
 
-/** Moves files into an entry, each in one step, so that whoever has the old ones open is not disturbed. */
-export function publish(entry: string, files: Readonly<Record<string, string>>): void {
+/** Moves a file into an entry and gives its new path. A rename does not disturb whoever has an older one open. */
+export function publish(entry: string, file: string, name = basename(file)): string {
   makePrivateFolder(entry);
-  for (const [name, source] of Object.entries(files)) fs.renameSync(source, join(entry, name));
+  fs.renameSync(file, join(entry, name));
+  return join(entry, name);
 }
 
 export function writeRecord(path: string, value: unknown): void {
@@ -110,9 +111,7 @@ export function lockFile(name: string): string {
 
 /** Runs `work` while no other process does so under this name. The lock ends with its holder, however that ends. */
 export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
-  const holder = spawn('flock', [lockFile(name), 'sh', '-c', 'echo; read line'], {
-    stdio: ['pipe', 'pipe', 'ignore'],
-  });
+  const holder = spawn('flock', [lockFile(name), 'sh', '-c', 'echo; read line'], { stdio: ['pipe', 'pipe', 'ignore'] });
   // Where locks do not work the job may be done twice, which is only slower.
   await new Promise((resolve) => {
     holder.stdout.once('data', resolve);

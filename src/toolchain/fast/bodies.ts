@@ -1,8 +1,8 @@
 // nvcc's front ends spend most of their time on the standard library's function bodies, which only the host compiler
 // needs. A lean slice leaves them out.
-import { type Span, splitMembers } from './declarations.js';
+import { splitMembers } from './declarations.js';
 import { type Shape, shapeOf } from './shape.js';
-import type { Tokens } from './tokens.js';
+import type { Span, Tokens } from './tokens.js';
 
 /** Not empty, or nvcc would take a constructor or destructor to have no effect. */
 const placeholderBody = '{__asm__("");}';

@@ -42,11 +42,8 @@ export class PreludeCatalog {
     if (unit.text.includes('__COUNTER__')) throw new FastBuildUnsupported('__COUNTER__ counts through the headers');
     const flags = classifyFlags(unit.flags);
     const recipe = await findRecipe({ ...request, unit: { ...unit, flags: flags.general } });
-    const { usable, wanted } = choosePreludes(
-      unit,
-      flags.macros,
-      (macro) => isForHeaders(macro) || noticed.includes(macro),
-    );
+    const affectsHeaders = (macro: string) => isForHeaders(macro) || noticed.includes(macro);
+    const { usable, wanted } = choosePreludes(unit, flags.macros, affectsHeaders);
     const lookup: Lookup = { dependsOnOwnMacros: noticed.length > 0 };
     for (const prelude of usable) {
       const task = taskFor(toolkit, recipe, prelude);
@@ -72,7 +69,7 @@ export class PreludeCatalog {
 
   load(entry: string): PreparedPrelude | undefined {
     const known = this.loaded.get(entry);
-    const prepared = known && known.isCurrent() ? known : PreparedPrelude.load(entry);
+    const prepared = known?.isCurrent() ? known : PreparedPrelude.load(entry);
     this.loaded.delete(entry);
     if (prepared) this.loaded.set(entry, prepared);
     for (const old of [...this.loaded.keys()].slice(0, -loadedAtOnce)) this.loaded.delete(old);

@@ -25,11 +25,8 @@ export function classifyFlags(flags: readonly string[]): ClassifiedFlags {
   const rest = [...flags];
   for (let flag; (flag = rest.shift()) !== undefined;) {
     // These are the stand-ins for old CUDA's headers, which can be prepared like any system header.
-    if (
-      flag === '-isystem'
-        ? rest[0]?.startsWith(packagePath('src'))
-        : flag === '-include' && rest[0]?.startsWith('icuda/')
-    ) {
+    const isOwnFolder = flag === '-isystem' && rest[0]?.startsWith(packagePath('src'));
+    if (isOwnFolder || (flag === '-include' && rest[0]?.startsWith('icuda/'))) {
       sorted.general.push(flag, ...rest.splice(0, 1));
       continue;
     }

@@ -1,10 +1,9 @@
 // An overload or a specialisation for a class cannot be chosen where no value of that class can exist. Without this
 // rule `operator<<` alone would bring in most of the standard library.
-import type { Span } from './declarations.js';
 import { triggers } from './mentions.js';
 import type { Namespaces } from './namespaces.js';
 import { type Path, readPath, type Shape, splitList } from './shape.js';
-import type { Tokens } from './tokens.js';
+import type { Span, Tokens } from './tokens.js';
 
 export interface Declared {
   shape: Shape;
@@ -47,10 +46,8 @@ export class Conditions {
     return splitList(this.tokens, list).flatMap((item) => {
       const head = this.headOf(item, declared);
       if (!head) return [];
-      return [
-        head.trigger,
-        ...(head.path.arguments && head.isDirect ? this.classesIn(head.path.arguments, declared) : []),
-      ];
+      const inner = head.path.arguments && head.isDirect ? this.classesIn(head.path.arguments, declared) : [];
+      return [head.trigger, ...inner];
     });
   }
 

@@ -1,11 +1,5 @@
 // Splits headers into their declarations at namespace scope. Brackets and semicolons are enough for that.
-import { isName, operandWords, type Tokens } from './tokens.js';
-
-/** A range of tokens; `to` is just past the last. */
-export interface Span {
-  from: number;
-  to: number;
-}
+import { isName, operandWords, type Span, type Tokens } from './tokens.js';
 
 /** One `namespace x { … }` or `extern "C" { … }`. Its span is its head, up to and including the brace. */
 export interface Block extends Span {

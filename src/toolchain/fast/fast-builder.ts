@@ -15,11 +15,6 @@ import { Steps } from './steps.js';
 import { verifyErrors } from './verify-diagnostics.js';
 import { BuildSlotPool } from './build-slot.js';
 
-export interface Attempt<Kept> {
-  kept: Kept;
-  steps: Record<string, number>;
-}
-
 /** An task that has had no effect by now, perhaps because its process was killed, is placed again. */
 const retryMilliseconds = 120_000;
 
@@ -35,7 +30,7 @@ export class FastBuilder {
   private readonly scheduled = new Map<string, number>();
 
   /** Throws a `FastBuildUnsupported` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
-  async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: BuildOutcome) => Kept): Promise<Attempt<Kept>> {
+  async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: BuildOutcome) => Kept) {
     const finding = this.findPlan(job);
     // An empty cache has nothing to find, so the build does not wait for the dozen processes that looking takes.
     if (readdirSync(cachePath('headers')).length === 0) {
@@ -80,13 +75,12 @@ export class FastBuilder {
   /** Prepares a unit's headers here and now. */
   async prepare(request: BuildRequest): Promise<void> {
     const done = new Set<string>();
-    // Preparing can show that the headers depend on one of the unit's macros, which then calls for others.
-    for (
-      let task;
-      (task = (await this.catalog.lookUp(request)).wanted) && !done.has(task.entry);
-      done.add(task.entry)
-    ) {
-      await ensurePrepared(task);
+    // Preparing can show that the headers depend on one of the unit's macros, which then calls for another prelude.
+    for (;;) {
+      const { wanted } = await this.catalog.lookUp(request);
+      if (!wanted || done.has(wanted.entry)) return;
+      done.add(wanted.entry);
+      await ensurePrepared(wanted);
     }
   }
 

@@ -1,12 +1,12 @@
 // Turns preprocessed headers into pieces, with rules for when each is needed and what it needs in priority.
 import { around, deviceAttribute, hostOnlyBodies, withoutBodies } from './bodies.js';
 import { Conditions, type Declared } from './conditions.js';
-import { type Block, type Declaration, type Span, splitDeclarations } from './declarations.js';
-import { triggers, findMentions } from './mentions.js';
+import { type Block, type Declaration, splitDeclarations } from './declarations.js';
+import { addNamed, findMentions, triggers } from './mentions.js';
 import { type Namespace, Namespaces } from './namespaces.js';
 import { type Position, Positions } from './positions.js';
 import { readPath, shapeOf } from './shape.js';
-import { type Directive, Tokens } from './tokens.js';
+import { type Directive, type Span, Tokens } from './tokens.js';
 
 /** A declaration, a pragma, or the place where a namespace first opens. Triggers are given by number. */
 export interface Piece {
@@ -99,7 +99,7 @@ class Indexer {
       namespaces: this.namespaces.all,
       blocks: blocks.map((block) => ({
         parent: blockNumbers.get(block.parent) ?? -1,
-        head: headPositions.at(tokens.start(block.from)).mark + withoutBodies(tokens, block, []),
+        head: headPositions.at(tokens.start(block.from)).mark + tokens.textOf(block),
       })),
       pieces: placed.sort(([a], [b]) => a - b).map(([, piece]) => piece),
     };
@@ -130,11 +130,7 @@ class Indexer {
       item.names.push(triggers.named(scope, name.parts.at(-1) ?? ''));
     else if (name) {
       const { spaces, rest } = this.namespaces.follow(name, this.namespaces.enclosing(scope));
-      item.names.push(
-        ...spaces
-          .flatMap((space) => this.namespaces.visible(space))
-          .map((space) => triggers.named(space, rest[0] ?? '')),
-      );
+      addNamed({ namespaces: this.namespaces, add: (trigger) => item.names.push(trigger) }, spaces, rest[0] ?? '');
       item.isMember = rest.length > 1;
       if (!item.isMember) item.scope = spaces[0] ?? scope;
     }
@@ -171,11 +167,9 @@ class Indexer {
   private ownTriggers(item: Item): string[] {
     const { shape, scope } = item;
     const className = shape.kind === 'class' ? shape.name?.parts.at(-1) : undefined;
+    const visible = this.namespaces.enclosing(scope).flatMap((space) => this.namespaces.visible(space));
     return [
-      ...this.namespaces
-        .enclosing(scope)
-        .flatMap((space) => this.namespaces.visible(space))
-        .map(triggers.active),
+      ...visible.map(triggers.active),
       ...(className ? [triggers.exists(className)] : []),
       ...(this.holdsDeviceCode(item) ? [triggers.deviceCode] : []),
     ];

@@ -54,9 +54,7 @@ function trapMissingKernels(code: string): string {
 function lambdaWrappers(headers: string): string[] {
   const section = /^# 1 "nvcc_internal_extended_lambda_implementation"\n([^]*?)^# \d/m.exec(headers)?.[1] ?? '';
   const tokens = new Tokens(section);
-  return splitDeclarations(tokens).declarations.map(({ from, to }) =>
-    section.slice(tokens.start(from), tokens.end(to - 1)),
-  );
+  return splitDeclarations(tokens).declarations.map((declaration) => tokens.textOf(declaration));
 }
 
 /** `stub` is what cicc wrote for the empty unit. The runtime's support code, which it includes, is precompiled too. */
@@ -122,15 +120,14 @@ function extractUnusedInlines(headers: string): { kept: string; onDemand: HostPa
 
   const positions = new Positions(tokens);
   const onDemand: HostParts['onDemand'] = {};
-  const text = (from: number, to: number) => headers.slice(tokens.start(from), tokens.end(to - 1));
   const wrap = (block: Block | undefined, code: string): string =>
-    block ? wrap(block.parent, `${text(block.from, block.to)}\n${code}\n}`) : `${code}\n`;
+    block ? wrap(block.parent, `${tokens.textOf(block)}\n${code}\n}`) : `${code}\n`;
   let kept = '';
   let offset = 0;
   for (const { from, to, block, name } of leaves.filter((leaf) => !mentioned.has(leaf.name))) {
     const { mark, file } = positions.at(tokens.start(from));
     if (!file.includes('/c++/')) continue;
-    onDemand[name] = (onDemand[name] ?? '') + wrap(block, mark + text(from, to));
+    onDemand[name] = (onDemand[name] ?? '') + wrap(block, mark + tokens.textOf({ from, to }));
     kept += `${headers.slice(offset, tokens.start(from))}\n${positions.at(tokens.end(to - 1)).mark}`;
     offset = tokens.end(to - 1);
   }

@@ -1,7 +1,6 @@
 // Finds what a piece of code may refer to. It errs toward too much, which only makes a slice larger.
-import type { Span } from './declarations.js';
 import type { Namespaces } from './namespaces.js';
-import { isName, type Tokens } from './tokens.js';
+import { isName, type Span, type Tokens } from './tokens.js';
 
 /** The things that can become true while a slice is chosen, each as a string. */
 export const triggers = {
@@ -17,17 +16,14 @@ export const triggers = {
   deviceCode: 'device code',
 };
 
-const orderings = ['strong_ordering', 'weak_ordering', 'partial_ordering'];
+const coroutineTypes = ['coroutine_traits', 'coroutine_handle'];
 
 /** The members of `std` that the language itself looks up on meeting a word. */
 const impliedBy = new Map([
   ['typeid', ['type_info', 'bad_typeid']],
   ['dynamic_cast', ['type_info', 'bad_cast']],
-  ['<=>', orderings],
-  ...['co_await', 'co_yield', 'co_return'].map((word): [string, string[]] => [
-    word,
-    ['coroutine_traits', 'coroutine_handle'],
-  ]),
+  ['<=>', ['strong_ordering', 'weak_ordering', 'partial_ordering']],
+  ...['co_await', 'co_yield', 'co_return'].map((word): [string, string[]] => [word, coroutineTypes]),
 ]);
 
 export interface Context {
@@ -40,12 +36,9 @@ export interface Context {
   isAfterHeaders?: boolean;
 }
 
-export function addNamed(
-  { namespaces, add }: Omit<Context, 'tokens' | 'scopes'>,
-  spaces: readonly number[],
-  name: string,
-): void {
-  for (const space of spaces) for (const visible of namespaces.visible(space)) add(triggers.named(visible, name));
+export function addNamed(context: Pick<Context, 'namespaces' | 'add'>, spaces: readonly number[], name: string): void {
+  for (const space of spaces)
+    for (const visible of context.namespaces.visible(space)) context.add(triggers.named(visible, name));
 }
 
 /** Half of all tokens are such marks and digits, which refer to nothing. */

@@ -1,9 +1,8 @@
 // One attempt at a fast build: nvcc's own tools on prepared headers, as many of them side by side as can be.
 import { existsSync, readFileSync, watch } from 'node:fs';
 import { logIgnored } from '../../base/log.js';
-import { registerFirstHeader } from '../flags.js';
 import type { BuildOutput } from '../job.js';
-import { staticInputs, linkerScript } from '../link.js';
+import { implicitInputs, staticInputs } from '../link.js';
 import { parseMessages } from '../messages.js';
 import { hasDeviceCode, parseResources } from '../ptx-info.js';
 import type { ToolResult } from '../run.js';
@@ -87,7 +86,7 @@ export class Pipeline {
       messages,
       files: { library: steps.path('.so'), ...(hasPtx && { ptx: steps.path('.ptx'), cubin }) },
       kernels: parseResources(this.stderr),
-      inputs: [...prepared.summary.inputs, ...code.inputs, ...copied, linkerScript, registerFirstHeader],
+      inputs: [...prepared.summary.inputs, ...code.inputs, ...copied, ...implicitInputs],
     };
   }
 

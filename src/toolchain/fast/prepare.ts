@@ -75,11 +75,8 @@ async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: s
   const file = (name: string) => join(folder, name);
   const run = async (command: Command, ...more: readonly string[]) => {
     const [program = '', ...args] = inFolder(command, folder);
-    const { ok, stdout, stderr } = await runTool(program, [...args, ...more], {
-      cwd: folder,
-      env: recipe.env,
-      encoding: 'latin1',
-    });
+    const options = { cwd: folder, env: recipe.env, encoding: 'latin1' } as const;
+    const { ok, stdout, stderr } = await runTool(program, [...args, ...more], options);
     // A warning from a header is part of what nvcc would tell the user, and the fast build would lose it.
     if (!ok || /warning/.test(stderr))
       throw new FastBuildUnsupported(`the headers alone do not compile cleanly: ${stderr.slice(0, 500)}`);
@@ -94,7 +91,7 @@ async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: s
   await writeFile(file(`${stem}.cu`), `${lines.join('\n')}\n`);
   const host = await preprocess(recipe.preprocessHost);
   const device = await preprocess(recipe.preprocessDevice);
-  const inputs = [...new Set([...enteredFiles(host.text), ...enteredFiles(device.text)])];
+  const inputs = enteredFiles(host.text, device.text);
   const sources = await Promise.all(inputs.map(read));
   const stamps = stampFiles(inputs);
 
@@ -131,6 +128,5 @@ async function fill({ entry, recipe, lines, macroFlags }: PrepareTask, folder: s
   if (changedSince(inputs, started)) return { stamps: [], failure: { reason: 'a header changed', until: 0 } };
 
   const products = Object.values(entryFiles).filter((name) => name !== entryFiles.manifest);
-  publish(entry, Object.fromEntries(products.map((name) => [name, file(name)])));
-  return { stamps: [...stamps, ...stampFiles(products.map((name) => join(entry, name)))] };
+  return { stamps: [...stamps, ...stampFiles(products.map((name) => publish(entry, file(name))))] };
 }

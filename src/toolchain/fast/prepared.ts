@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { basename, join } from 'node:path';
 import { cachePath } from '../../base/paths.js';
-import { toolIdentity } from '../identity.js';
-import { digest, stampsMatch } from '../stamps.js';
+import { cacheKey } from '../cache-key.js';
+import { stampsMatch } from '../stamps.js';
 import { readRecord, touch, withLock } from '../store.js';
 import type { Toolkit } from '../types.js';
 import type { HeaderIndex } from './header-index.js';
@@ -18,8 +18,8 @@ const format = 4;
 
 export function taskFor(toolkit: Toolkit, recipe: Recipe, { lines, macroFlags }: Prelude): PrepareTask {
   const { preprocessHost, preprocessDevice, cudafe, hostDriver } = recipe;
-  const key = [format, toolIdentity(toolkit), preprocessHost, preprocessDevice, cudafe, hostDriver, lines, macroFlags];
-  return { entry: cachePath('headers', digest(JSON.stringify(key))), recipe, lines, macroFlags };
+  const key = cacheKey(toolkit, format, preprocessHost, preprocessDevice, cudafe, hostDriver, lines, macroFlags);
+  return { entry: cachePath('headers', key), recipe, lines, macroFlags };
 }
 
 /** The entry's manifest, if it is whole and up to date, or if preparing it has just failed. */

@@ -55,9 +55,7 @@ export async function preprocessOwnCode(
     pass('host', recipe.preprocessHost),
     pass('device', recipe.preprocessDevice),
   ]);
-  const inputs = [...new Set([...enteredFiles(host), ...enteredFiles(device)])].map((path) =>
-    Buffer.from(path, 'latin1').toString(),
-  );
+  const inputs = enteredFiles(host, device).map((path) => Buffer.from(path, 'latin1').toString());
   const once = new Set(readOnce.map(normalize));
   if (inputs.some((path) => once.has(normalize(path))))
     throw new FastBuildUnsupported('it includes a prepared header again');

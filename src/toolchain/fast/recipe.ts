@@ -1,13 +1,13 @@
 // nvcc's own command lines, read from `nvcc --dryrun`, so that the fast build runs just what this toolkit would.
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { split } from 'shlex';
 import { cachePath } from '../../base/paths.js';
+import { cacheKey } from '../cache-key.js';
 import { commonFlags, compileFlags } from '../flags.js';
-import { toolIdentity } from '../identity.js';
 import { type BuildRequest, stem } from '../job.js';
 import { linkFlags } from '../link.js';
 import { runTool } from '../run.js';
-import { digest } from '../stamps.js';
 import { readRecord, touch, withScratch, writeRecord } from '../store.js';
 import { FastBuildUnsupported } from './errors.js';
 
@@ -19,17 +19,12 @@ export interface Recipe {
   env: Record<string, string>;
   preprocessHost: Command;
   preprocessDevice: Command;
-  /** cudafe++ */
   cudafe: Command;
-  /** cicc */
   cicc: Command;
-  /** ptxas */
   ptxas: Command;
-  /** fatbinary */
   fatbinary: Command;
   /** The host compiler's driver, without `-c` or files. */
   hostDriver: Command;
-  /** cc1plus */
   cc1plus: Command;
   assembleHost: Command;
   link: Command;
@@ -60,10 +55,7 @@ export async function findRecipe(request: BuildRequest): Promise<Recipe> {
   const { toolkit, unit, libraryDirs } = request;
   const compiling = compileFlags(toolkit, unit);
   const linking = [...commonFlags(toolkit, unit), ...linkFlags(toolkit, unit, libraryDirs)];
-  const path = cachePath(
-    'builds',
-    `${digest(JSON.stringify(['commands', toolIdentity(toolkit), compiling, linking]))}.json`,
-  );
+  const path = cachePath('builds', `${cacheKey(toolkit, 'recipe', compiling, linking)}.json`);
   const known = readRecord<Recipe>(path);
   touch(path);
   if (known) return known;
@@ -105,8 +97,11 @@ async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env'
 /** Splits a command as a shell would, if it asks no more of the shell than quoting. */
 function splitWords(line: string): string[] {
   if (/[$`']/.test(line)) throw new FastBuildUnsupported('a command needs a shell');
-  const words = line.match(/(?:"(?:[^"\\]|\\.)*"|\\.|[^\s"\\])+/g) ?? [];
-  return words.map((word) => word.replace(/\\(.)|"/g, '$1'));
+  try {
+    return split(line);
+  } catch {
+    throw new FastBuildUnsupported('a command has an unmatched quote');
+  }
 }
 
 async function assemble(
@@ -121,7 +116,8 @@ async function assemble(
     return found;
   };
   const tool = (name: string) => only(([program = '']) => basename(program) === name);
-  const isForDevice = (command: Command) => command.some((word) => word.startsWith('-D__CUDA_ARCH__='));
+  const preprocessor = (isForDevice: boolean) =>
+    only((words) => words.includes('-E') && words.some((word) => word.startsWith('-D__CUDA_ARCH__=')) === isForDevice);
   const stepsOf = async ([driver = '', ...args]: Command, count: number) => {
     const { stderr } = await runTool(driver, ['-###', ...args], { env });
     const steps = stderr.split('\n').filter((line) => line.startsWith(' '));
@@ -133,14 +129,8 @@ async function assemble(
   const compile = only((command) => command.includes('-c'));
   const [[preprocessHost = []], [preprocessDevice = []], [cc1plus = [], assembleHost = []], [collect = []], linker] =
     await Promise.all([
-      stepsOf(
-        only((command) => command.includes('-E') && !isForDevice(command)),
-        1,
-      ),
-      stepsOf(
-        only((command) => command.includes('-E') && isForDevice(command)),
-        1,
-      ),
+      stepsOf(preprocessor(false), 1),
+      stepsOf(preprocessor(true), 1),
       stepsOf(compile, 2),
       stepsOf(link, 1),
       runTool(link[0] ?? '', ['-print-prog-name=ld'], { env }),

@@ -1,6 +1,5 @@
 // Tells what a declaration declares, without knowing what any name means. Where it cannot tell, it says `unknown`.
-import type { Span } from './declarations.js';
-import { isName, operandWords, type Tokens } from './tokens.js';
+import { isName, operandWords, type Span, type Tokens } from './tokens.js';
 
 /** A name such as `a::b<int>::c`. */
 export interface Path extends Span {
@@ -149,13 +148,8 @@ function readDeclarators(tokens: Tokens, { from, to }: Span, shape: Shape): Shap
   const otherNames = [...shape.otherNames, ...others.flatMap(({ parts }) => parts)];
   if (definesClass) return { ...shape, kind: 'class', name, otherNames };
   const isPlainAlias = isTypedef && paths.length === 2 && tokens.at(from) === 'typedef' && paths[0]?.to === name?.from;
-  return {
-    ...shape,
-    kind: isTypedef ? 'alias' : 'variable',
-    name,
-    otherNames,
-    target: isPlainAlias ? paths[0] : undefined,
-  };
+  const target = isPlainAlias ? paths[0] : undefined;
+  return { ...shape, kind: isTypedef ? 'alias' : 'variable', name, otherNames, target };
 }
 
 /** As in `void (*handler)(int)` and `int (max)(int, int)`. */

@@ -128,10 +128,8 @@ export class Slicer {
       tokens.words.forEach((word, place) => {
         if (scope === 0 || tokens.at(place - 1) !== '::' || !isName(word)) return;
         if (namespaces.children([0], tokens.at(place - 2)).length) return;
-        const { spaces, rest } = namespaces.follow(
-          { parts: readPath(tokens, place, place + 1)?.parts ?? [], isGlobal: false, from: Infinity },
-          [scope],
-        );
+        const parts = readPath(tokens, place, place + 1)?.parts ?? [];
+        const { spaces, rest } = namespaces.follow({ parts, isGlobal: false, from: Infinity }, [scope]);
         addNamed(context, spaces, rest[0] ?? '');
       });
     }

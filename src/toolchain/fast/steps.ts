@@ -1,9 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { toolIdentity } from '../identity.js';
+import { cacheKey } from '../cache-key.js';
 import { type Job, stem } from '../job.js';
 import { type ToolResult, runTool } from '../run.js';
-import { digest } from '../stamps.js';
 import { type Command, inFolder, type Recipe } from './recipe.js';
 import type { BuildSlot } from './build-slot.js';
 
@@ -31,7 +30,7 @@ export class Steps {
   ) {
     this.signal = AbortSignal.any([job.signal, this.ending.signal]);
     this.signal.addEventListener('abort', () => slot.killRunning());
-    this.setting = digest(`${toolIdentity(job.toolkit)} ${statSync(job.unit.cwd).ino}`);
+    this.setting = cacheKey(job.toolkit, statSync(job.unit.cwd).ino);
   }
 
   path(extension: string): string {
@@ -79,11 +78,7 @@ export class Steps {
 
   private options() {
     // The tools spend much of their time on page faults, which large pages make fewer.
-    const env = {
-      ...this.recipe.env,
-      TMPDIR: this.job.scratch,
-      GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1',
-    };
+    const env = { ...this.recipe.env, TMPDIR: this.job.scratch, GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' };
     return { cwd: this.job.unit.cwd, env };
   }
 }

@@ -57,24 +57,17 @@ export class StubLibraries {
         if (isDefined) versions.set(name, (versions.get(name) ?? 0) + 1);
       }
     }
+    const [linker = ''] = recipe.link;
+    // Given no object at all, ld writes a file that has no soname.
+    const object = recipe.link.find((word) => word.endsWith('/crtn.o')) ?? '';
+    const empty: string[] = [];
     await withScratch(async (folder) => {
       for (const name of needed) {
-        const args = [
-          '-m',
-          valueOf(recipe.link, '-m'),
-          '-shared',
-          '-soname',
-          name,
-          // Given no object at all, ld writes a file that has no soname.
-          recipe.link.find((word) => word.endsWith('/crtn.o')) ?? '',
-          '-o',
-          join(folder, name),
-        ];
-        await runTool(recipe.link[0] ?? '', args, { env: recipe.env });
-        publish(entry, { [name]: join(folder, name) });
+        const args = ['-m', valueOf(recipe.link, '-m'), '-shared', '-soname', name, object, '-o', join(folder, name)];
+        await runTool(linker, args, { env: recipe.env });
+        empty.push(publish(entry, join(folder, name)));
       }
     });
-    const empty = needed.map((name) => join(entry, name));
     writeRecord(join(entry, 'stubs.json'), {
       inputs: [...empty, ...archives],
       symbols: [...versions].flatMap(([name, count]) => (count === 1 || name === anyVersionWillDo ? name : [])),

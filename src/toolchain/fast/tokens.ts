@@ -2,6 +2,12 @@
 // Text is held as Latin-1 throughout the fast build, so that any bytes pass through.
 import { Lexer } from '../../language/syntax/lexer.js';
 
+/** A range of tokens; `to` is just past the last. */
+export interface Span {
+  from: number;
+  to: number;
+}
+
 export interface Directive {
   start: number;
   text: string;
@@ -68,6 +74,11 @@ export class Tokens {
 
   end(index: number): number {
     return this.start(index) + this.at(index).length;
+  }
+
+  /** The source text of a range of tokens. */
+  textOf({ from, to }: Span): string {
+    return this.text.slice(this.start(from), this.end(to - 1));
   }
 
   /** Whether nothing stands between a token and the one before. */

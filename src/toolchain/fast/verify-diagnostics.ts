@@ -1,14 +1,13 @@
 // Users see only messages that nvcc would give too.
+import { basename } from 'node:path';
 import { parseMessages } from '../messages.js';
 import type { CompilerMessage } from '../types.js';
 import type { PreparedPrelude } from './prepared.js';
 import { type CompilerStage, FastBuildUnsupported, type StageFailed, BodiesNeeded } from './errors.js';
 
-const fileName = (path = '') => path.split('/').at(-1) ?? '';
-
 function isInGeneratedCode({ source, notes }: CompilerMessage): boolean {
   const lines = [source, ...notes.map((note) => note.source)];
-  return lines.some((line) => /^(icuda_support|icuda_unit\.own\.h)$/.test(fileName(line?.file)));
+  return lines.some((line) => /^(icuda_support|icuda_unit\.own\.h)$/.test(basename(line?.file ?? '')));
 }
 
 export function verifyWarnings(messages: readonly CompilerMessage[], prepared: PreparedPrelude, isLean: boolean): void {
@@ -16,7 +15,7 @@ export function verifyWarnings(messages: readonly CompilerMessage[], prepared: P
     const { text, source } = message;
     if (isLean && /^function .* never referenced/.test(text))
       throw new BodiesNeeded('only the library may call a function');
-    if (isLean && source && prepared.fileNames.has(fileName(source.file)))
+    if (isLean && source && prepared.fileNames.has(basename(source.file)))
       throw new BodiesNeeded(`a warning in a header: ${text}`);
     if (isInGeneratedCode(message)) throw new FastBuildUnsupported(`a warning in generated code: ${text}`);
   }

@@ -1,4 +1,4 @@
-import { signatureOf } from './stamps.js';
+import { digest, signatureOf } from './stamps.js';
 import type { Toolkit } from './types.js';
 
 /** The variables that change what nvcc, gcc or ld make. */
@@ -13,4 +13,9 @@ export function toolIdentity(toolkit: Toolkit): string[] {
     .sort()
     .map((name) => `${name}=${process.env[name]}`);
   return [nvcc, signatureOf(nvcc), version, hostCompiler, signatureOf(hostCompiler), ...includeDirs, ...environment];
+}
+
+/** The name of something in the cache that these tools make from `parts`. */
+export function cacheKey(toolkit: Toolkit, ...parts: unknown[]): string {
+  return digest(JSON.stringify([toolIdentity(toolkit), ...parts]));
 }
