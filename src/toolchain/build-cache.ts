@@ -1,4 +1,4 @@
-// Finished builds. A record, named for what was asked, points to an entry, named also for the files that were read.
+// The cache of finished builds. A record, keyed by the request, points to an entry, keyed also by the files read.
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
@@ -12,18 +12,18 @@ import { publish, readRecord, touch, writeRecord } from './store.js';
 import { tryFile } from './try-file.js';
 import type { Built, Unit } from './types.js';
 
-export type CachedBuild = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;
+type CachedBuild = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;
 
 export type Method = 'fast' | 'plain';
 
 interface BuildRecord {
   built: CachedBuild;
   method: Method;
-  /** Of the inputs, and of the entry's own files. */
+  /** Stamps of the inputs and of the entry's own files. */
   stamps: Stamp[];
   /** The notebook's folder, if the build read anything from it. */
   cwd?: string;
-  /** The names under which the tools looked for files, and which of them the user's folders held. */
+  /** The file names that the tools looked up, and the files with those names in the user's folders. */
   names: string[];
   present: string[];
 }
@@ -45,7 +45,7 @@ export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild |
   return record.built;
 }
 
-/** Moves a build's files into the cache. It will be found again only if all that it depends on is known. */
+/** Moves a build's files into the cache. It gets a record only if all of its inputs are known. */
 export function storeBuild(key: string, unit: Unit, made: BuildOutput, method: Method, started: number): CachedBuild {
   const inputs = stampFiles(made.inputs, unit.cwd);
   const ownFiles = made.inputs.filter((path) => !path.startsWith('/'));
@@ -82,7 +82,7 @@ function isRepeatable({ flags }: Unit, ownText: string): boolean {
   return !hidesInputs && !hasSources && !/__(DATE|TIME|TIMESTAMP)__|\.incbin/.test(ownText);
 }
 
-/** The files in the user's folders that go by these names. A new one may hide a header that a build used. */
+/** The files with these names in the user's folders. A new one may shadow a header that a build used. */
 export function presentFiles(unit: Unit, names: ReadonlySet<string>): string[] {
   const search = (folder: string, depth: number): string[] =>
     (tryFile(() => readdirSync(resolve(unit.cwd, folder), { withFileTypes: true })) ?? [])

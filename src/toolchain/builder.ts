@@ -11,7 +11,7 @@ import { ensurePrivateCache, withScratch } from './store.js';
 import { pruneCache } from './prune.js';
 import type { Build, Toolkit, Unit } from './types.js';
 
-export interface BuilderOptions {
+interface BuilderOptions {
   /** Searched for libraries before the toolkit's own folders. */
   libraryDirs?: readonly string[];
 }
@@ -39,9 +39,9 @@ export class Builder {
     private readonly options: BuilderOptions = {},
   ) {}
 
-  /** An abort kills the tools at once, and rejects with the signal's reason. `plain` leaves the job to nvcc itself. */
+  /** Builds a unit; `plain` skips the fast build. An abort kills the tools and rejects with the signal's reason. */
   async build(unit: Unit, abort?: AbortSignal, plain = wantsPlain()): Promise<Build> {
-    // Not AbortSignal.any, by which the disposal's signal would remember every build.
+    // With AbortSignal.any, the disposal's signal would keep a reference to every build.
     const ending = new AbortController();
     const follow = () => ending.abort(abort?.reason);
     abort?.throwIfAborted();
@@ -81,7 +81,7 @@ export class Builder {
     const warm = async () => {
       ensurePrivateCache();
       for (const headers of commonHeaders) await prepareInBackground(headers, false);
-      // Loading holds up the kernel for a moment, which is worth it only while nobody waits.
+      // Loading blocks the event loop briefly, so it is done only if no cell has been built yet.
       await sleep(quietMilliseconds, undefined, { ref: false });
       if (!this.hasBuilt) await prepareInBackground(fragmentHeaders, true);
     };
@@ -128,7 +128,7 @@ export class Builder {
         return { ...kept, method: 'fast', steps, seconds: seconds() };
       }
     } catch (error) {
-      // Whatever went wrong, even in the fast build's own code, nvcc can still do the job.
+      // Whatever went wrong, plain nvcc can still build the unit.
       signal.throwIfAborted();
       reportError('the fast build')(error);
       fallback = error instanceof FastBuildUnsupported ? error.message : String(error);

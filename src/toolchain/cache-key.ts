@@ -1,11 +1,11 @@
 import { digest, signatureOf } from './stamps.js';
 import type { Toolkit } from './types.js';
 
-/** The variables that change what nvcc, gcc or ld make. */
+/** The environment variables that change the output of nvcc, gcc or ld. */
 const compilerVariables =
   /^(NVCC_\w+|CUDAFE_FLAGS|PTXAS_FLAGS|(SYSTEM_)?INCLUDES|LIBRARIES|CPATH|C(PLUS)?_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|COMPILER_PATH|GCC_EXEC_PREFIX|SOURCE_DATE_EPOCH)$/;
 
-/** The part of every cache key that stands for the tools and their environment. */
+/** The part of every cache key that identifies the tools and their environment. */
 export function toolIdentity(toolkit: Toolkit): string[] {
   const { nvcc, hostCompiler, version, includeDirs } = toolkit;
   const environment = Object.keys(process.env)

@@ -22,7 +22,7 @@ export interface ToolSet {
   byHand: string;
 }
 
-/** Written last. An environment cannot be moved into place, so this tells a whole one from one that was cut short. */
+/** The file that marks a complete environment, written last. An environment cannot be renamed into place. */
 const receipt = 'icuda-packages.txt';
 
 /** Installs the set unless it is there already, and gives its folder. */
@@ -58,7 +58,7 @@ async function install(set: ToolSet, wanted: string): Promise<string> {
   return folder;
 }
 
-/** In a shell these are often functions, and then only the variables name the programs. */
+/** Finds a conda program. In a shell these are often functions, and then only the variables give the paths. */
 async function findConda(): Promise<string | undefined> {
   for (const name of ['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda', process.env.CONDA_EXE]) {
     const found = name && (await which(name, { nothrow: true }));

@@ -7,7 +7,7 @@ import { toolPath } from '../base/paths.js';
 import { runTool } from './run.js';
 import type { Toolkit } from './types.js';
 
-/** What conda puts before the names of its compilers and binutils. */
+/** The prefix of conda's compilers and binutils. */
 const condaPrefix = `${machine()}-conda-linux-gnu-`;
 const condaTarget = join('targets', machine() === 'aarch64' ? 'sbsa-linux' : 'x86_64-linux');
 
@@ -16,7 +16,7 @@ export function releaseOf(version: string): string {
   return version.split('.').slice(0, 2).join('.');
 }
 
-/** The tool set with the libraries' headers. They use types of their own release's runtime, so each has its own. */
+/** The name of the tool set with the libraries' headers. They depend on the runtime, so each release has its own. */
 export const headerSetFor = (version: string) => `headers-${releaseOf(version)}`;
 
 /** The first complete CUDA toolkit on PATH, in CUDA_HOME, in /usr/local/cuda or among the tools that icuda installed. */
@@ -37,7 +37,9 @@ export async function findToolkit(): Promise<Toolkit> {
   });
 }
 
-/** The toolkit around an nvcc, or what is wrong with it. nvcc may be a wrapper, so it is asked where its parts are. */
+/**
+ * Describes an nvcc's toolkit, or says what is wrong with it. nvcc may be a wrapper, so the paths come from --dryrun.
+ */
 async function inspect(nvcc: string): Promise<Toolkit | string> {
   const hostCompiler = findHostCompiler(dirname(nvcc));
   if (!hostCompiler) return 'it needs a C++ compiler, and g++ was not found';

@@ -41,17 +41,23 @@ export function hasOption(flags: readonly string[], names: string): boolean {
   return flags.some((flag, index) => pattern.test(flag) && !takesFile.test(flags[index - 1] ?? ''));
 }
 
-/** nvcc splits such values at commas and then hands them to a shell. */
+/**
+ * Quotes a value of `-Xcompiler` or `-Xlinker`, which nvcc splits at commas and then hands to a shell. nvcc respects
+ * only double quotes, so shlex's quoting will not do.
+ */
 export function forShell(word: string): string {
   return /^[\w./=:+-]+$/.test(word) ? word : `"${word.replace(/[\\"$`]/g, '\\\\\\$&')}"`;
 }
 
-/** Naming one of nvcc's own folders would make `__global__` a system header's macro, and hide the errors at its uses. */
+/**
+ * Flags for the include folders that nvcc does not search by itself. Naming one of its own would make `__global__` a
+ * system header's macro, and hide the errors at its uses.
+ */
 export function extraIncludeFlags(toolkit: Toolkit): string[] {
   return toolkit.extraIncludeDirs.flatMap((folder) => ['-Xcompiler', forShell(`-idirafter${folder}`)]);
 }
 
-/** What compiling and linking share. nvcc objects to a second value for most options, hence the conditions. */
+/** The flags for both compiling and linking. nvcc rejects a second value for most options, hence the conditions. */
 export function commonFlags(toolkit: Toolkit, { architecture, flags }: Target): string[] {
   const unless = (names: string, ...defaults: string[]) => (hasOption(flags, names) ? [] : defaults);
   const optimisesHost = /(-Xcompiler|--compiler-options)[ =](\S*,)?-O/.test(flags.join(' '));
@@ -82,7 +88,7 @@ export function optionValues(flags: readonly string[], short: string, long: stri
   });
 }
 
-/** The folders of the user's own in which a new file could take the place of one that a build used. */
+/** The user's include and library folders, where a new file could shadow one that a build used. */
 export function userFolders(flags: readonly string[]): string[] {
   const words = flags.flatMap((flag) => flag.replace(/^(-Xcompiler|--compiler-options)=/, '').split(/,(?=-)| +(?=-)/));
   const { CPATH, CPLUS_INCLUDE_PATH } = process.env;

@@ -1,12 +1,12 @@
 import type { CompilerMessage, KernelResources, Toolkit, Unit } from './types.js';
 
-/** The stem of every file that a build makes in its scratch folder. */
+/** The base name of every file that a build makes in its scratch folder. */
 export const stem = 'icuda_unit';
 
 export interface BuildRequest {
   toolkit: Toolkit;
   unit: Unit;
-  /** Searched before the toolkit's. */
+  /** Library folders that are searched before the toolkit's. */
   libraryDirs: readonly string[];
 }
 
@@ -16,7 +16,7 @@ export interface Job extends BuildRequest {
   signal: AbortSignal;
 }
 
-/** What a job left in its scratch folder. */
+/** A successful job's results. The files are in its scratch folder. */
 export interface BuildOutput {
   ok: true;
   messages: CompilerMessage[];

@@ -1,4 +1,4 @@
-// The marks that the preprocessor leaves in its output: `# 12 "file" flags`.
+// Reads the line markers in the preprocessor's output: `# 12 "file" flags`.
 
 /** Every file that the preprocessor entered, in any of these outputs. */
 export function enteredFiles(...outputs: string[]): string[] {

@@ -32,7 +32,7 @@ function systemLibraryDirs(): string[] {
   return [...chosen, `/usr/lib/${machine()}-linux-gnu`, '/usr/lib64', '/usr/lib/wsl/lib'];
 }
 
-/** Some installations have only the versioned file, which `-l` would not find. */
+/** Finds a shared library. Some installations have only the versioned file, which `-l` would not find. */
 function findLibrary(name: string, folders: readonly string[]): string | undefined {
   const pattern = new RegExp(`^lib${name}\\.so(\\.\\d+)?$`);
   for (const folder of folders.filter((candidate) => existsSync(candidate))) {
@@ -80,7 +80,7 @@ export function ignoreFlags(symbols: readonly string[]): string[] {
   return symbols.filter(isDefinedByWorker).map((symbol) => `--ignore-unresolved-symbol=${symbol}`);
 }
 
-/** From ld's trace. Shared libraries are read again when a cell is loaded, so only what was copied in is an input. */
+/** The objects and archives in ld's trace. Shared libraries are no inputs: they are read again at each load. */
 export function staticInputs(trace: string, scratch: string): string[] {
   return trace.split('\n').filter((path) => /\.[ao]$/.test(path) && !path.startsWith(scratch));
 }

@@ -30,7 +30,7 @@ export async function macrosAfter(toolkit: Toolkit, unit: Unit, signal: AbortSig
   const { ok, stdout } = await withScratch(async (scratch) => {
     const source = join(scratch, `${stem}.cu`);
     await writeFile(source, unit.text);
-    // nvcc -E makes the device's pass, and these flags priority it into the host's.
+    // nvcc -E runs the device pass, and these flags turn it into the host pass.
     const hostPass = ['-E', '-Xcompiler', '-dD,-U__CUDA_ARCH__,-UCUDA_DOUBLE_MATH_FUNCTIONS'];
     return runTool(toolkit.nvcc, [...flags, ...hostPass, source], { cwd: unit.cwd, env: { TMPDIR: scratch }, signal });
   });

@@ -21,7 +21,7 @@ const noise =
 /** Gathers messages line by line. Which tool wrote a line is told from its shape alone. */
 class Reader {
   readonly messages: CompilerMessage[] = [];
-  /** gcc gives a message's context before the message. */
+  /** Notes for the next message: gcc prints a message's context first. */
   private context: Note[] = [];
   /** Whether the last thing read was a message's first line, so that an excerpt belongs to that message. */
   private atHead = false;
@@ -72,7 +72,7 @@ class Reader {
     else if (!/^\s*detected during:$/.test(line)) this.readIndented(line.trim().replace(/^detected during /, ''));
   }
 
-  /** Such as `instantiation of "f<T>" at line 3 of file` and `function "f(int)" (declared at line 3 of file)`. */
+  /** Reads a note such as `instantiation of "f<T>" at line 3 of file` or `function "f" (declared at line 3)`. */
   private readIndented(text: string): void {
     const [place, number, file] = / (?:\(declared )?at line (\d+)(?: of (.+?))?\)?\s*$/.exec(text) ?? [];
     const source = this.source(file ?? this.messages.at(-1)?.source?.file, number);
@@ -99,7 +99,7 @@ class Reader {
   }
 }
 
-/** Host and device passes report most things twice; each is given once. A failed build always yields an error. */
+/** Parses the tools' output, without the repeats from host and device passes. A failed build always yields an error. */
 export function parseMessages(output: string, { cwd, failed }: { cwd: string; failed: boolean }): CompilerMessage[] {
   const reader = new Reader(cwd);
   const lines = output.split('\n');

@@ -21,13 +21,13 @@ import {
 } from './store.js';
 import type { NativePart, Toolkit } from './types.js';
 
-/** A file in the cache, with the state of what it was made from and of itself. */
+/** A built file in the cache, with stamps of itself and of its inputs. */
 interface CachedFile {
   path: string;
   stamps: Stamp[];
 }
 
-/** Keys and stamps leave out where the package lies, so that its copies and versions share what is the same. */
+/** The package's folder. Keys and stamps leave it out, so that copies and versions of icuda share their builds. */
 const root = packagePath();
 const keyOf = (...parts: unknown[]) => digest(JSON.stringify(['anywhere', ...parts]).replaceAll(root, ''));
 const portable = (path: string) => (path.startsWith(root) ? path.slice(root.length) : path);

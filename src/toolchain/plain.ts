@@ -1,4 +1,4 @@
-// Builds a unit with nvcc itself. This is the reference, and the source of every error that users see.
+// Builds a unit with nvcc itself: the reference for the fast build, and its fall-back.
 import { readFileSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -17,8 +17,8 @@ import { tryFile } from './try-file.js';
 import type { Unit } from './types.js';
 
 /**
- * Extended lambdas bring <functional> with them, which makes a C-style unit's build half as long again. Such a unit is
- * tried without them first: if it compiles so, it means the same.
+ * Whether to try a unit without `--extended-lambda` first. The flag includes <functional>, which makes a C-style unit's
+ * build half as long again, and a unit that compiles without it means the same.
  */
 function isCStyle({ text, flags }: Unit): boolean {
   const included = includesIn(text).map(({ name }) => name);
@@ -70,7 +70,7 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   };
 }
 
-/** With several architectures there are several of each, and the device's own is preferred. */
+/** Picks the PTX and cubin among nvcc's files. With several architectures, the device's own is preferred. */
 async function deviceFiles(
   kept: readonly string[],
   architecture: string,

@@ -1,4 +1,4 @@
-// Keeps the cache within its bounds.
+// Keeps the cache within its size limits.
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { logIgnored } from '../base/log.js';
@@ -8,7 +8,7 @@ import { readRecord, writeRecord } from './store.js';
 const minute = 60_000;
 const megabyte = 1 << 20;
 
-/** What was used within `grace` may be in use now, and stays whatever the size. */
+/** The size limit of each area. An entry that was used within `grace` may be in use now, and always stays. */
 export const bounds = {
   builds: { bytes: 1024 * megabyte, grace: 10 * minute },
   headers: { bytes: 3072 * megabyte, grace: 10 * minute },
@@ -44,7 +44,7 @@ export async function trim(area: string, { bytes, grace }: { bytes: number; grac
   }
 }
 
-/** Looks once in ten minutes at most, whichever process asks. */
+/** Trims every area, at most once in ten minutes across all processes. */
 export async function pruneCache(): Promise<void> {
   const marker = cachePath('tidied');
   if (Math.abs(Date.now() - (readRecord<number>(marker) ?? 0)) < 10 * minute) return;

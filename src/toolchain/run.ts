@@ -48,7 +48,7 @@ export function runTool(program: string, args: readonly string[], options: RunOp
   });
 }
 
-/** Messages are parsed, so they must be in English. */
+/** The environment for a tool. Its messages are parsed, so they must be in English. */
 export function toolEnvironment(added: RunOptions['env']): NodeJS.ProcessEnv {
   return { ...process.env, LC_ALL: 'C', ...added };
 }

@@ -1,4 +1,4 @@
-// Records the state of the files that a result was made from, to tell later whether it still holds.
+// File stamps: the state of a result's input files, which tells later whether the result is out of date.
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -7,7 +7,7 @@ import { tryFile } from './try-file.js';
 /** A path, its size and times (empty if they cannot be trusted yet), and a hash of its content (empty if huge). */
 export type Stamp = readonly [path: string, signature: string, hash: string];
 
-/** File times are coarse, so a file this new could change again and keep them. */
+/** The age from which a file's times are trusted. They are coarse, so a newer file could change and keep them. */
 const settleMilliseconds = 2500;
 const largestHashed = 4 << 20;
 const knownHashes = new Map<string, { signature: string; hash: string }>();
@@ -24,7 +24,7 @@ function examine(path: string) {
   return { size, changed: ctimeMs, signature: `${size} ${mtimeMs} ${ctimeMs} ${ino}` };
 }
 
-/** Changes whenever the file is replaced or written. */
+/** A string that changes whenever the file is replaced or written. */
 export function signatureOf(path: string): string {
   return examine(path)?.signature ?? 'absent';
 }
@@ -45,7 +45,7 @@ function stamp(path: string, cwd: string): Stamp {
   return [path, signature, hash];
 }
 
-/** Relative paths stay relative, and are looked up in `cwd`. */
+/** Stamps each file. Relative paths stay relative, and are looked up in `cwd`. */
 export function stampFiles(paths: Iterable<string>, cwd = '/'): Stamp[] {
   return [...new Set(paths)].map((path) => stamp(path, cwd));
 }
@@ -61,7 +61,7 @@ export function changedSince(paths: readonly string[], time: number, cwd = '/'):
   return paths.some((path) => (examine(resolve(cwd, path))?.changed ?? 0) > time);
 }
 
-/** The same for the same content, whenever it was written. */
+/** A hash of the files' paths and content, which ignores when they were written. */
 export function contentId(stamps: readonly Stamp[]): string {
   return digest(stamps.map(([path, signature, hash]) => `${path} ${hash || signature}`).join('\n'));
 }

@@ -9,7 +9,7 @@ import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
 import { tryFile } from './try-file.js';
 
-/** The cache holds the user's code, and code that the user will run: nobody else may read or write it. */
+/** Makes a folder that only the user can enter: the cache holds the user's code, and code that the user will run. */
 export function makePrivateFolder(folder: string): void {
   try {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -18,7 +18,7 @@ export function makePrivateFolder(folder: string): void {
   }
 }
 
-/** Folders that were there before icuda came are made private too. Code in somebody else's must not be run. */
+/** Makes the cache's folders, or makes existing ones private. Refuses another user's, whose code must not be run. */
 export function ensurePrivateCache(): void {
   for (const area of ['builds', 'headers', 'native', 'scratch', 'locks']) {
     const folder = cachePath(area);
@@ -32,11 +32,12 @@ export function ensurePrivateCache(): void {
   }
 }
 
-/** A tool that meets a full disk says so in a way of its own, or fails over a file that was cut short. */
-export function throwIfDiskFull(toolSaid: string): void {
+/** Called after a tool fails, since each reports a full disk differently, or only trips over a truncated file. */
+export function throwIfDiskFull(toolOutput: string): void {
   const { bavail, bsize, blocks } = fs.statfsSync(cachePath());
   const isFull = blocks > 0 && bavail * bsize < 1 << 20;
-  if (isFull || /: (No space left on device|Disk quota exceeded)/.test(toolSaid)) throw unwritable('the disk is full');
+  if (isFull || /: (No space left on device|Disk quota exceeded)/.test(toolOutput))
+    throw unwritable('the disk is full');
 }
 
 function unwritable(reason: string): Failure {
@@ -46,13 +47,13 @@ function unwritable(reason: string): Failure {
   );
 }
 
-/** False if it could not be removed. `pruneCache` collects those. */
+/** Removes a folder or file, and says whether it is gone. `pruneCache` collects what is left. */
 export function removeScratch(folder: string): boolean {
   tryFile(() => fs.rmSync(folder, { recursive: true, force: true }));
   return !fs.existsSync(folder);
 }
 
-/** Lends an empty folder, from which files can be renamed into the cache. */
+/** Runs `work` in an empty temporary folder, from which files can be renamed into the cache. */
 export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
   // A process that may be killed is given a prefix, by which its parent finds what it left.
   const folder = cachePath('scratch', `${process.env.ICUDA_SCRATCH_PREFIX ?? 'w'}${randomBytes(6).toString('hex')}`);
@@ -87,7 +88,7 @@ export function writeRecord(path: string, value: unknown): void {
   }
 }
 
-/** Undefined if the record is missing or damaged. Its checksum shows that it is just what `writeRecord` was given. */
+/** Reads what `writeRecord` wrote. Undefined if the record is missing or its checksum is wrong. */
 export function readRecord<T>(path: string): T | undefined {
   const file = tryFile(() => fs.readFileSync(path));
   if (!file) return undefined;
@@ -102,7 +103,7 @@ export function touch(...paths: string[]): void {
   for (const path of paths) tryFile(() => fs.utimesSync(path, now, now));
 }
 
-/** Marks it as used, or it would be tidied away from under its holder. */
+/** The path of a lock file. It is marked as used, so that it is not pruned while held. */
 export function lockFile(name: string): string {
   makePrivateFolder(cachePath('locks'));
   touch(cachePath('locks', name));

@@ -5,11 +5,11 @@ import type { Toolkit } from './types.js';
 
 export interface Frame {
   library: string;
-  /** Looked up as it is: for a return address, pass one less, which lies within the call. */
+  /** The offset in the library. For a return address pass one less, which lies within the call. */
   offset: bigint;
 }
 
-/** For each frame its lines, the innermost inlined call first; none where the library has no line table. */
+/** The source lines of each frame, innermost inlined call first; none where the library has no line table. */
 export async function symbolize(toolkit: Toolkit, frames: readonly Frame[]): Promise<SourceLine[][]> {
   const addr2line = toolkit.tool('addr2line');
   const lines = new Map<Frame, SourceLine[]>();
@@ -31,7 +31,7 @@ function parseAnswer(answer: string): SourceLine[] {
     .map(([, file = '', line]) => ({ file: withoutFolderIfMadeUp(file), line: Number(line) }));
 }
 
-/** Debug information puts the compiler's working folder before a cell's made-up name. */
+/** Removes the compiler's working folder, which debug information puts before a cell's file name. */
 export function withoutFolderIfMadeUp(file: string): string {
   return /(^|\/)cell_\w+$/.test(file) ? basename(file) : file;
 }

@@ -10,10 +10,10 @@ import { lockFile, writeRecord } from '../store.js';
 import { reportError } from './errors.js';
 import type { PrepareTask } from './prepare.js';
 
-/** Cells come first. But on a busy machine the lowest priority would starve the very work that relieves it. */
+/** The preparer's niceness. Cells come first, but the lowest priority would starve it on a busy machine. */
 export const niceness = 6;
 
-/** Runs a command for as long as its own input is open, and then removes the folders whose names start with $0. */
+/** A shell script that runs a command until its own stdin closes, then removes the folders that start with $0. */
 const supervisorScript = `
   exec 3<&0
   setsid "$@" </dev/null 3<&- & job=$!
@@ -22,10 +22,10 @@ const supervisorScript = `
   kill "$guard"
   rm -rf -- "$0"*`;
 
-/** What a cell has asked for comes next, ahead of what is only expected. */
+/** A task's place in the queue: `next` if a cell needs it, `last` for a warm-up. */
 export type Priority = 'next' | 'last';
 
-/** Has preludes prepared, one at a time for the whole cache, by processes that end when this one does. */
+/** Prepares preludes in background processes, one at a time for the whole cache. They end when this process does. */
 export class Background {
   private waiting: PrepareTask[] = [];
   private readonly oneAtATime = pLimit(1);
@@ -42,7 +42,7 @@ export class Background {
     this.oneAtATime(() => this.runNext()).catch(reportError('preparing headers in the background'));
   }
 
-  /** The task that has been started is left to finish. */
+  /** Starts no more tasks. A running one is left to finish. */
   dispose(): void {
     this.isDisposed = true;
   }

@@ -4,7 +4,7 @@ import { splitMembers } from './declarations.js';
 import { type Shape, shapeOf } from './shape.js';
 import type { Span, Tokens } from './tokens.js';
 
-/** Not empty, or nvcc would take a constructor or destructor to have no effect. */
+/** The body that replaces an omitted one. If it were empty, nvcc would take a constructor to have no effect. */
 const placeholderBody = '{__asm__("");}';
 
 export const deviceAttribute = /^(device|global|constant|managed|shared)$/;
@@ -28,7 +28,7 @@ export function hostOnlyBodies(tokens: Tokens, span: Span, shape: Shape): Span[]
   return isNeeded || body.to === body.from + 2 ? [] : [body];
 }
 
-/** What lies between the bodies. */
+/** The parts of a span that lie outside the bodies. */
 export function around({ from, to }: Span, bodies: readonly Span[]): Span[] {
   const starts = [from, ...bodies.map((body) => body.to)];
   return starts.map((start, index) => ({ from: start, to: bodies[index]?.from ?? to }));

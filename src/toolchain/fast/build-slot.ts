@@ -1,4 +1,4 @@
-// ResidentTool tools have their files' paths in their arguments, so a set of them always builds under the same path.
+// A build slot is a fixed folder and the resident tools that work in it: their arguments contain its path.
 import { randomBytes } from 'node:crypto';
 import { log } from '../../base/log.js';
 import { cachePath } from '../../base/paths.js';
@@ -6,18 +6,18 @@ import type { ToolResult } from '../run.js';
 import { makePrivateFolder, removeScratch } from '../store.js';
 import { type LaunchOptions, ResidentTool } from './resident.js';
 
-/** Such as one for programs and one for fragments. */
+/** Compiler processes kept alive per step: programs and fragments need different headers and flags. */
 const residentsPerStep = 2;
-/** ResidentTool tools hold some tens of megabytes each. Only parallel builds need more than one slot. */
+/** How long idle slots live. Each tool holds tens of megabytes, and only parallel builds need a second slot. */
 const idleMilliseconds = { last: 900_000, others: 3000 };
 
 /** Serves one build at a time. Its folder exists only during a build. */
 export class BuildSlot {
   readonly folder = cachePath('scratch', `w${randomBytes(6).toString('hex')}`);
-  /** By step, and then by all that the tool has seen before it pauses. The one used last comes last. */
+  /** The tools by step, then by their launch options and the input that they have read. Least recently used first. */
   private readonly residents = new Map<string, Map<string, ResidentTool>>();
 
-  /** `seen` stands for whatever the tool reads before it pauses. */
+  /** Runs a step on a resident tool. `seen` identifies the input that the tool reads before it pauses. */
   run(step: string, library: string, launch: LaunchOptions, seen: string): Promise<ToolResult> {
     const identity = JSON.stringify([launch, seen]);
     const own = this.residents.get(step) ?? new Map<string, ResidentTool>();
@@ -38,7 +38,7 @@ export class BuildSlot {
     for (const resident of this.all()) if (resident.isBusy) resident.dispose();
   }
 
-  /** Ends a build. False if something of it is left, which the next must not meet. */
+  /** Ends a build. False if its folder could not be removed, so that the slot must not be used again. */
   clear(): boolean {
     this.killRunning();
     return removeScratch(this.folder);
@@ -54,12 +54,12 @@ export class BuildSlot {
 }
 
 export class BuildSlotPool {
-  /** The one used last comes last. */
+  /** Least recently used first. */
   private readonly idle: BuildSlot[] = [];
   private timers: NodeJS.Timeout[] = [];
   private isDisposed = false;
 
-  /** Lends a slot with an empty folder, from which files can be renamed into the cache. */
+  /** Runs `work` in a slot with an empty folder, from which files can be renamed into the cache. */
   async use<T>(work: (slot: BuildSlot) => Promise<T>): Promise<T> {
     const slot = this.idle.pop() ?? new BuildSlot();
     try {

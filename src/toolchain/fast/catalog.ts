@@ -1,4 +1,4 @@
-// Finds the best prepared prelude for a unit, and knows what would be better.
+// Finds the best prepared prelude for a unit, and the better ones that could be prepared.
 import { extname, relative, resolve } from 'node:path';
 import type { BuildRequest } from '../job.js';
 import { presentFiles } from '../build-cache.js';
@@ -22,29 +22,31 @@ export interface BuildPlan {
 export interface Lookup {
   /** Absent while nothing that suits the unit is prepared. */
   plan?: BuildPlan;
-  /** What is worth preparing for this unit now, and what would be once it turns out to be edited. */
+  /** The prelude worth preparing for this unit now, and the best one, worth preparing if the unit is built again. */
   wanted?: PrepareTask;
   best?: PrepareTask;
-  /** Whether those depend on macros of the unit's own. A sweep would ask for a set for each value, and use it once. */
+  /**
+   * Whether those depend on the unit's own macros. A tuning sweep would prepare one for each value, and use it once.
+   */
   dependsOnOwnMacros: boolean;
 }
 
-/** Each holds some tens of megabytes. */
+/** How many preludes stay in memory. Each takes tens of megabytes. */
 const loadedAtOnce = 4;
 
 export class PreludeCatalog {
-  /** The one used last comes last. */
+  /** By entry, least recently used first. */
   private readonly loaded = new Map<string, PreparedPrelude>();
 
-  /** `noticed` are macros that headers have been found to depend on. */
-  async lookUp(request: BuildRequest, noticed: readonly string[] = []): Promise<Lookup> {
+  /** `sensitive` are the unit's macros that the headers have been found to depend on. */
+  async lookUp(request: BuildRequest, sensitive: readonly string[] = []): Promise<Lookup> {
     const { toolkit, unit } = request;
     if (unit.text.includes('__COUNTER__')) throw new FastBuildUnsupported('__COUNTER__ counts through the headers');
     const flags = classifyFlags(unit.flags);
     const recipe = await findRecipe({ ...request, unit: { ...unit, flags: flags.general } });
-    const affectsHeaders = (macro: string) => isForHeaders(macro) || noticed.includes(macro);
+    const affectsHeaders = (macro: string) => isForHeaders(macro) || sensitive.includes(macro);
     const { usable, wanted } = choosePreludes(unit, flags.macros, affectsHeaders);
-    const lookup: Lookup = { dependsOnOwnMacros: noticed.length > 0 };
+    const lookup: Lookup = { dependsOnOwnMacros: sensitive.length > 0 };
     for (const prelude of usable) {
       const task = taskFor(toolkit, recipe, prelude);
       const prepared = this.load(task.entry);
@@ -54,15 +56,15 @@ export class PreludeCatalog {
         continue;
       }
       const overlooked = prelude.omittedMacros.filter((macro) => prepared.sensitiveNames.has(macro));
-      if (overlooked.length) return this.lookUp(request, [...noticed, ...overlooked]);
-      const rival = presentFiles(unit, prepared.fileNames).find((file) => mayShadow(file, unit, prepared));
-      if (rival) throw new FastBuildUnsupported(`${rival} may take the place of a system header`);
+      if (overlooked.length) return this.lookUp(request, [...sensitive, ...overlooked]);
+      const shadowing = presentFiles(unit, prepared.fileNames).find((file) => mayShadow(file, unit, prepared));
+      if (shadowing) throw new FastBuildUnsupported(`${shadowing} may take the place of a system header`);
       return { ...lookup, plan: { recipe, flags, prelude, prepared } };
     }
     return lookup;
   }
 
-  /** The same as a lookup's `wanted` for a unit without macros of its own, at no cost in loading. */
+  /** What `lookUp` gives as `wanted` for a unit without macros of its own. This loads no prelude. */
   async taskFor(request: BuildRequest): Promise<PrepareTask> {
     return taskFor(request.toolkit, await findRecipe(request), choosePreludes(request.unit, [], isForHeaders).wanted);
   }

@@ -1,4 +1,4 @@
-// Sorts a unit's flags by what they mean for the fast build.
+// Classifies a unit's flags by what they mean for the fast build.
 import { packagePath } from '../../base/paths.js';
 import { FastBuildUnsupported } from './errors.js';
 
@@ -19,12 +19,12 @@ const switches =
 const hostOption =
   /^-(O\w*|g\d?|fopenmp|pthread|fPIC|ffast-math|funroll-loops|m(arch|tune)=[\w.-]+|m(avx|sse|fma)[\w.]*|Wno-[\w-]+)$/;
 
-/** Refuses any flag that is not known to leave the fast build's result the same as nvcc's. */
+/** Throws for any flag that is not known to give the same result in the fast build as in nvcc. */
 export function classifyFlags(flags: readonly string[]): ClassifiedFlags {
   const sorted: ClassifiedFlags = { general: [], macros: [], includes: [] };
   const rest = [...flags];
   for (let flag; (flag = rest.shift()) !== undefined;) {
-    // These are the stand-ins for old CUDA's headers, which can be prepared like any system header.
+    // These flags add icuda's replacements for old CUDA headers, which can be prepared like any system header.
     const isOwnFolder = flag === '-isystem' && rest[0]?.startsWith(packagePath('src'));
     if (isOwnFolder || (flag === '-include' && rest[0]?.startsWith('icuda/'))) {
       sorted.general.push(flag, ...rest.splice(0, 1));

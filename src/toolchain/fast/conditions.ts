@@ -1,5 +1,5 @@
-// An overload or a specialisation for a class cannot be chosen where no value of that class can exist. Without this
-// rule `operator<<` alone would bring in most of the standard library.
+// Finds the classes that an overload or a specialisation needs: it cannot be chosen unless they are in the slice.
+// Without this rule `operator<<` alone would bring in most of the standard library.
 import { triggers } from './mentions.js';
 import type { Namespaces } from './namespaces.js';
 import { type Path, readPath, type Shape, splitList } from './shape.js';
@@ -14,7 +14,7 @@ export class Conditions {
   constructor(
     private readonly tokens: Tokens,
     private readonly namespaces: Namespaces,
-    /** By their `named` triggers. */
+    /** The declarations, by their `named` triggers. */
     private readonly declarations: ReadonlyMap<string, readonly Declared[]>,
   ) {}
 
@@ -24,7 +24,7 @@ export class Conditions {
     return list ? this.classesIn(list, declared) : [];
   }
 
-  /** Alternatives, each a list of triggers that must all hold. */
+  /** When a function can be chosen: alternatives, each a list of triggers that must all hold. */
   ofFunction(declared: Declared): string[][] {
     const { parameters, templateParameters, name } = declared.shape;
     const types = (parameters ? splitList(this.tokens, parameters) : []).flatMap(

@@ -1,4 +1,4 @@
-// Builds a unit in a fraction of nvcc's time if that can be done with certainty, and sees to it that next time it can.
+// The fast build's entry point: builds a unit on prepared headers, and schedules those that are missing.
 import { existsSync, readdirSync } from 'node:fs';
 import { cachePath } from '../../base/paths.js';
 import type { Job, BuildOutcome, BuildRequest } from '../job.js';
@@ -15,10 +15,10 @@ import { Steps } from './steps.js';
 import { verifyErrors } from './verify-diagnostics.js';
 import { BuildSlotPool } from './build-slot.js';
 
-/** An task that has had no effect by now, perhaps because its process was killed, is placed again. */
+/** When a task is scheduled again if it has had no effect, perhaps because its process was killed. */
 const retryMilliseconds = 120_000;
 
-/** A device variable template may be instantiated by the library's bodies alone, and nothing would show its loss. */
+/** Matches a device variable template. The library's bodies alone may instantiate one, and its loss would not show. */
 const deviceVariableTemplate = /\btemplate\s*<[^;{}]*__attribute__\(\((device|constant|managed)\)\)[^;{}()=]*[;{=]/;
 
 export class FastBuilder {
@@ -26,10 +26,10 @@ export class FastBuilder {
   private readonly slots = new BuildSlotPool();
   private readonly background = new Background();
   private library: string | undefined;
-  /** By entry: when it was scheduled, or 0 if it has only been missed. */
+  /** By entry: when it was scheduled, or 0 if a build has wanted it once. */
   private readonly scheduled = new Map<string, number>();
 
-  /** Throws a `FastBuildUnsupported` if the unit is to go to plain nvcc. `keep` takes what it wants of the outcome's files. */
+  /** Throws `FastBuildUnsupported` if the unit needs plain nvcc. `keep` moves the outcome's files out of the slot. */
   async build<Kept>(job: Omit<Job, 'scratch'>, keep: (outcome: BuildOutcome) => Kept) {
     const finding = this.findPlan(job);
     // An empty cache has nothing to find, so the build does not wait for the dozen processes that looking takes.
@@ -72,7 +72,7 @@ export class FastBuilder {
     for (const side of ['host', 'device'] as const) prepared?.slicer(side);
   }
 
-  /** Prepares a unit's headers here and now. */
+  /** Prepares a unit's headers in this process. */
   async prepare(request: BuildRequest): Promise<void> {
     const done = new Set<string>();
     // Preparing can show that the headers depend on one of the unit's macros, which then calls for another prelude.
@@ -89,7 +89,7 @@ export class FastBuilder {
     this.background.dispose();
   }
 
-  /** Also orders what would serve the unit better. */
+  /** Finds how to build the unit, and schedules a prelude that would serve it better. */
   private async findPlan(job: BuildRequest): Promise<BuildPlan> {
     const { plan, wanted, best, dependsOnOwnMacros } = await this.catalog.lookUp(job);
     const task = [wanted, best].find(

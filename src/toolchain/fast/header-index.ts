@@ -1,4 +1,4 @@
-// Turns preprocessed headers into pieces, with rules for when each is needed and what it needs in priority.
+// Indexes preprocessed headers: splits them into pieces, with rules for when each is needed and what it needs.
 import { around, deviceAttribute, hostOnlyBodies, withoutBodies } from './bodies.js';
 import { Conditions, type Declared } from './conditions.js';
 import { type Block, type Declaration, splitDeclarations } from './declarations.js';
@@ -10,7 +10,7 @@ import { type Directive, type Span, Tokens } from './tokens.js';
 
 /** A declaration, a pragma, or the place where a namespace first opens. Triggers are given by number. */
 export interface Piece {
-  /** The block that it stands in, or -1. */
+  /** The index of the enclosing block, or -1. */
   block: number;
   text: string;
   /** Its text in a lean slice, where that differs. */
@@ -32,16 +32,16 @@ export interface HeaderIndex {
 
 interface Item extends Declaration, Declared {
   position: Position;
-  /** The `named` triggers that stand for it. */
+  /** The `named` triggers that refer to it. */
   names: string[];
   /** Whether it defines a member of a class, outside that class. */
   isMember: boolean;
 }
 
-/** These pragmas speak of the next declaration, and go with it. */
+/** The pragmas that apply to the next declaration, and are kept or dropped with it. */
 const attachedPragma = /^#pragma (nv_exec_check_disable|hd_warning_disable|nv_abi)\b/;
 
-/** `isOurs` tells CUDA's and icuda's own headers, in which no device variable matters unless it is mentioned. */
+/** `isOurs` is true for CUDA's and icuda's headers, whose device variables are kept only if they are mentioned. */
 export function indexHeaders(text: string, isOurs: (file: string) => boolean): HeaderIndex {
   return new Indexer(new Tokens(text), isOurs).index();
 }
@@ -145,7 +145,7 @@ class Indexer {
     const { tokens } = this;
     const { shape, position } = item;
     const bodies = this.mayLoseBodies(item) ? hostOnlyBodies(tokens, item, shape) : [];
-    // A member's definition says nothing that its class has not said.
+    // The class declares the member already, so a lean slice drops the whole definition.
     const vanishes = item.isMember && shape.kind === 'function' && bodies.length > 0;
     const gives = new Set(vanishes ? [] : [...this.ownTriggers(item), ...this.mentions(item, around(item, bodies))]);
     const bodiesGive = this.mentions(item, vanishes ? [item] : bodies).filter((trigger) => !gives.has(trigger));
@@ -158,7 +158,7 @@ class Indexer {
     };
   }
 
-  /** CUDA declares some of the standard library's functions again for the device, where their bodies then run. */
+  /** Whether a lean slice may omit the bodies. Not for a library function that CUDA redeclares for the device. */
   private mayLoseBodies({ position, names, shape }: Item): boolean {
     if (!position.isSystem || !position.file.includes('/c++/')) return false;
     return shape.kind !== 'function' || !names.some((name) => this.alsoOnDevice.has(name));

@@ -1,5 +1,5 @@
-// The host compiler never sees a slice. It gets the whole prelude, as cudafe++ translated it, in a precompiled header,
-// and then the translation of the unit's own code.
+// Makes the host compiler's input, which is never a slice: the whole prelude, as cudafe++ translated it, in a
+// precompiled header, and then the translation of the unit's own code.
 import { type Block, type Declaration, splitDeclarations } from './declarations.js';
 import { Positions } from './positions.js';
 import { FastBuildUnsupported } from './errors.js';
@@ -12,16 +12,16 @@ export interface HostParts {
   pragmas: string;
   /** The wrappers for extended lambdas that the header has. */
   lambdaWrappers: string[];
-  /** Functions kept out of the header, by the name that calls for them. */
+  /** Inline functions left out of the header, by name. A unit gets those that it mentions. */
   onDemand: Record<string, string>;
   /** The C file that fatbinary writes, without the device code itself. */
   fatbinWrapper: string;
 }
 
-/** Stands between the headers and the unit's own code, to be found again in cudafe++'s output. */
+/** A marker between the headers and the unit's own code, to be found again in cudafe++'s output. */
 export const boundary = 'typedef int __icuda_boundary;';
 
-/** Never defined. Code that only a slice's omission could bring to life calls it, so that the link fails. */
+/** An undefined function. Stubs that only a slice's omission could make reachable call it, so that the link fails. */
 export const trapSymbol = '__icuda_lost_code';
 
 /** Preprocessed code that follows the boundary when a prelude is prepared, for `verifyRewrites` to check. */
@@ -42,7 +42,7 @@ function cut(translated: string): { headers: string; own: string; ending: string
   return { headers: translated.slice(0, start), own, ending: translated.slice(end) };
 }
 
-/** nvcc specialises this wrapper for each instance of a template kernel that it saw. The original launches nothing. */
+/** Makes the link fail for a template kernel instance that nvcc did not see, whose generic stub launches nothing. */
 function trapMissingKernels(code: string): string {
   return code.replace(
     /(__wrapper__device_stub_\w+\([^{};]*\{\s*)::cudaLaunchKernel\(0, 0, 0, 0, 0, 0\)/g,
@@ -50,14 +50,17 @@ function trapMissingKernels(code: string): string {
   );
 }
 
-/** cudafe++ writes a wrapper for each number of captures that it met. */
+/** The wrappers for extended lambdas. cudafe++ writes one for each number of captures that it met. */
 function lambdaWrappers(headers: string): string[] {
   const section = /^# 1 "nvcc_internal_extended_lambda_implementation"\n([^]*?)^# \d/m.exec(headers)?.[1] ?? '';
   const tokens = new Tokens(section);
   return splitDeclarations(tokens).declarations.map((declaration) => tokens.textOf(declaration));
 }
 
-/** `stub` is what cicc wrote for the empty unit. The runtime's support code, which it includes, is precompiled too. */
+/**
+ * Makes the header to precompile from the output of cudafe++, cicc and fatbinary for a prelude and the probe. It ends
+ * with the runtime's support code, which the stub includes.
+ */
 export function makeHostHeader(translated: string, stub: string, fatbin: string): { header: string; parts: HostParts } {
   const { headers } = cut(translated);
   if (!stub.includes(runtimeInclusion)) throw new FastBuildUnsupported("cicc's stub has an unknown form");
@@ -98,8 +101,8 @@ function pragmasInForce(headers: string): string {
 }
 
 /**
- * gcc puts off instantiating templates until a unit's end, so what a header's inline functions call is instantiated anew
- * by every unit: a tenth of a second for the Bessel functions and `std::stoi`. Those that no header mentions are set aside.
+ * Takes out the standard library's inline functions that no header mentions. gcc instantiates templates at a unit's
+ * end, so every unit would pay for what they call: a tenth of a second for the Bessel functions and `std::stoi`.
  */
 function extractUnusedInlines(headers: string): { kept: string; onDemand: HostParts['onDemand'] } {
   const tokens = new Tokens(headers);
@@ -134,12 +137,12 @@ function extractUnusedInlines(headers: string): { kept: string; onDemand: HostPa
   return { kept: kept + headers.slice(offset), onDemand };
 }
 
-/** All that follows the precompiled header. `stub` registers and launches the unit's kernels, if it has device code. */
+/** The source that follows the precompiled header. `stub` registers and launches the unit's kernels, if it has any. */
 export function hostSource(translated: string, parts: HostParts, stub: string, isLean: boolean): string {
   const { headers, own, ending } = cut(translated);
   const tokens = new Tokens(own);
   const words = new Set(tokens.words.map((word, place) => tokens.literalOperator(place) ?? word));
-  // Without the library's bodies nvcc cannot see them call a device function, whose stand-in on the host just exits.
+  // In a lean slice nvcc cannot see the library call a device function, whose host stub would just exit.
   const code = isLean ? own.replaceAll('::exit(___);', `::${trapSymbol}();::exit(___);`) : own;
   const registration = stub
     .replace(runtimeInclusion, '')

@@ -1,4 +1,4 @@
-// The fast build's last step.
+// The fast build's link step: against stub libraries if that is enough, else against the real ones.
 import { readFileSync } from 'node:fs';
 import { undefinedSymbols } from '../elf.js';
 import { ignoreFlags, librariesFor } from '../link.js';
@@ -8,7 +8,7 @@ import { StubLibraries } from './stub-libraries.js';
 import { FastBuildUnsupported, reportError } from './errors.js';
 import type { Steps } from './steps.js';
 
-/** Gives what ld said, with its trace of the files that it read on standard output. */
+/** Links the unit. The result's stdout is ld's trace of the files that it read. */
 export async function link(steps: Steps, { recipe, flags }: BuildPlan): Promise<ToolResult> {
   const { toolkit, libraryDirs } = steps.job;
   const symbols = undefinedSymbols(readFileSync(steps.path('.o')));

@@ -1,4 +1,4 @@
-// The macros that a prelude leaves, so that a unit's own text can be preprocessed without reading the headers again.
+// The macros that a prelude defines, so that a unit's own text can be preprocessed without the headers.
 import { directivesIn } from '../../language/syntax/includes.js';
 import { withoutComments } from '../../language/syntax/lexer.js';
 
@@ -7,7 +7,7 @@ export type MacroTable = Record<string, string>;
 
 const definition = /^#define (\w+)(\([^)]*\))?(.*)$/gm;
 
-export function wordsIn(text: string): string[] {
+function wordsIn(text: string): string[] {
   return text.match(/[A-Za-z_]\w*/g) ?? [];
 }
 
@@ -59,7 +59,7 @@ export function macroFile(table: MacroTable, names?: Iterable<string>): string {
   return text;
 }
 
-/** The names whose being a macro could change what these headers say. `sources` are the files themselves. */
+/** The names that could change these headers if they were defined as macros. `sources` are the files' texts. */
 export function sensitiveNames(history: string, sources: readonly string[]): Set<string> {
   const withoutParameters = history.replace(definition, (_, name: string, parameters = '', body: string = '') => {
     const own = wordsIn(parameters as string);

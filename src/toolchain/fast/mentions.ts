@@ -2,7 +2,7 @@
 import type { Namespaces } from './namespaces.js';
 import { isName, type Span, type Tokens } from './tokens.js';
 
-/** The things that can become true while a slice is chosen, each as a string. */
+/** Triggers: the conditions, each a string, that become true while a slice is chosen and pull pieces into it. */
 export const triggers = {
   /** Code mentions this member of a namespace. */
   named: (space: number, name: string) => `${space} ${name}`,
@@ -41,7 +41,7 @@ export function addNamed(context: Pick<Context, 'namespaces' | 'add'>, spaces: r
     for (const visible of context.namespaces.visible(space)) context.add(triggers.named(visible, name));
 }
 
-/** Half of all tokens are such marks and digits, which refer to nothing. */
+/** Whether a token is one punctuation mark or digit, as half of all tokens are. */
 const isNeverReference = (word: string) => word.length === 1 && word < 'A' && word !== '$';
 
 export function findMentions(context: Context, { from, to }: Span): void {
@@ -108,7 +108,7 @@ function isReturnType(tokens: Tokens, place: number): boolean {
   return tokens.at(place - 1) === '->' && mayTrail;
 }
 
-/** As in `vector<T>::iterator` and `std::vector`, where what follows has been dealt with or is a member. */
+/** Whether a `::` continues a name, as in `std::vector`, so that what follows is handled already or is a member. */
 function continuesName(tokens: Tokens, colons: number): boolean {
   const before = tokens.at(colons - 1);
   return (before === '>' || isName(before)) && tokens.isJoined(colons);

@@ -1,7 +1,7 @@
 import type { Block } from './declarations.js';
 import type { Path } from './shape.js';
 
-/** Inline and unnamed namespaces are merged into their parents. Number 0 is the global one. */
+/** A namespace, known by its index; 0 is the global one. Inline and unnamed ones are merged into their parents. */
 export interface Namespace {
   parent: number;
   /** Namespaces and their aliases, each with the place from which its name is known. */
@@ -29,7 +29,7 @@ export class Namespaces {
     return current;
   }
 
-  /** Takes in `using namespace target;`, or `namespace alias = target;`. */
+  /** Records `using namespace target;` or `namespace alias = target;`. */
   direct(scope: number, target: Path, alias: string | undefined): void {
     const { spaces } = this.follow(target, this.enclosing(scope));
     if (alias)

@@ -1,4 +1,4 @@
-// One attempt at a fast build: nvcc's own tools on prepared headers, as many of them side by side as can be.
+// One attempt at a fast build: runs nvcc's own tools on prepared headers, in parallel where possible.
 import { existsSync, readFileSync, watch } from 'node:fs';
 import { logIgnored } from '../../base/log.js';
 import type { BuildOutput } from '../job.js';
@@ -21,8 +21,8 @@ import { verifyWarnings } from './verify-diagnostics.js';
 type Side = 'host' | 'device';
 
 /**
- * What the front ends get of the headers: a slice without the library's bodies, a slice with them, or the whole. The
- * whole is just what nvcc would give them, and serves to confirm a tool's objection to a slice.
+ * The headers that the front ends get: a slice without the library's function bodies, a slice with them, or the whole
+ * headers, as nvcc would give them. The last confirms an error that a stage reported on a slice.
  */
 export type Headers = 'lean' | 'sliced' | { wholeUntil: CompilerStage };
 
@@ -45,7 +45,7 @@ export class Pipeline {
     this.lastStage = typeof headers === 'string' ? undefined : headers.wholeUntil;
   }
 
-  /** The tools overlap, but are heard in nvcc's order, so that the first objection is the one that it would report. */
+  /** The tools overlap, but are checked in nvcc's order, so that the first error is the one that nvcc would report. */
   async build(code: OwnCode): Promise<BuildOutput> {
     const { steps } = this;
     const { recipe, prepared } = this.plan;
@@ -54,7 +54,7 @@ export class Pipeline {
     const host = await this.startFrontEnd('host', tokens, 'cudafe++', recipe.cudafe);
     if (this.lastStage === 'cudafe++') this.checkStage('cudafe++', await host.ran);
     const deviceTokens = code.host === code.device ? tokens : new Tokens(code.device);
-    // Even without device code, since some warnings come from cicc alone.
+    // cicc runs even without device code, since some warnings come from it alone.
     const { ran: compiled } = await this.startFrontEnd('device', deviceTokens, 'cicc', recipe.cicc);
     const needsDevice =
       host.hasDeviceCode || deviceTokens !== tokens || tokens.hasAttribute(0, tokens.length, deviceAttribute);
@@ -76,7 +76,7 @@ export class Pipeline {
     if (linked.stderr.includes(trapSymbol))
       throw new (host.isLean ? BodiesNeeded : FastBuildUnsupported)('the library calls device code');
     this.checkStage('ld', linked);
-    if (linked.stderr) throw new FastBuildUnsupported(`ld has something to say: ${linked.stderr.slice(0, 1000)}`);
+    if (linked.stderr) throw new FastBuildUnsupported(`ld warned: ${linked.stderr.slice(0, 1000)}`);
 
     const hasPtx = needsDevice && hasDeviceCode(steps.read('.ptx'));
     const cubin = valueOf(inFolder(recipe.ptxas, steps.job.scratch), '-o');
@@ -93,7 +93,7 @@ export class Pipeline {
   private checkStage(stage: CompilerStage, { ok, stderr }: ToolResult): void {
     this.stderr += stderr;
     if (!ok) throw new StageFailed(stage, this.stderr);
-    if (stage === this.lastStage) throw new FastBuildUnsupported(`${stage} objects only to the sliced headers`);
+    if (stage === this.lastStage) throw new FastBuildUnsupported(`${stage} fails only on the sliced headers`);
   }
 
   private async startFrontEnd(side: Side, code: Tokens, tool: CompilerStage, command: Command) {
@@ -102,7 +102,7 @@ export class Pipeline {
     const mainFile = code.text.slice(0, code.text.indexOf('\n') + 1);
     const before = `${mainFile}${text}${mainFile}${boundary}\n`;
     steps.write(inputs[side], before + code.text);
-    // Another name keeps another set of resident tools, so that an error does not cost the next edit its own.
+    // Whole headers get their own resident tools, so that an error does not evict those that the next edit needs.
     const name = this.lastStage ? `${tool}, whole` : tool;
     const pause = { extension: inputs[side], offset: before.length, seen: id };
     return { ...sliceInfo, ran: awaitedLater(steps.run(name, command, pause)) };
@@ -115,7 +115,7 @@ export class Pipeline {
     return { text, id: prepared.id, isLean: false, hasDeviceCode: true };
   }
 
-  /** Gives what ptxas said. */
+  /** Runs ptxas and fatbinary, and gives ptxas's result. */
   private async assembleDevice(compiled: Promise<ToolResult>): Promise<ToolResult> {
     const { steps, plan } = this;
     succeeded(await compiled, 'cicc');
@@ -124,7 +124,7 @@ export class Pipeline {
     return assembled;
   }
 
-  /** The stub is there as soon as cicc's front end is done, which for a heavy kernel is long before its optimiser is. */
+  /** Waits for cicc's stub file, which for a heavy kernel is written long before cicc's optimiser is done. */
   private async awaitStub(compiled: Promise<ToolResult>): Promise<string> {
     const { steps } = this;
     const first = await new Promise<string | ToolResult>((resolve, reject) => {
@@ -148,7 +148,9 @@ export class Pipeline {
     return steps.read(stubFile);
   }
 
-  /** gcc stays resident with the precompiled header loaded, and so must not have its output open by then. */
+  /**
+   * Runs cc1plus. It pauses with the precompiled header loaded, and writes to stdout so as to have no file open then.
+   */
   private async compileHost(stub: string, isLean: boolean): Promise<ToolResult> {
     const { steps } = this;
     const { recipe, prepared } = this.plan;

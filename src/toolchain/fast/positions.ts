@@ -1,7 +1,7 @@
 import type { Tokens } from './tokens.js';
 
 export interface Position {
-  /** As the line mark quotes it. */
+  /** The file's name, as the line marker quotes it. */
   file: string;
   isSystem: boolean;
   /** A line mark and indentation, after which a compiler takes text to be at this very line and column. */

@@ -7,11 +7,11 @@ import { userFolders } from '../flags.js';
 import type { Unit } from '../types.js';
 
 export interface Prelude {
-  /** `#include` lines, and the macros that the headers take notice of. */
+  /** Its `#include` lines, and the directives for macros that affect the headers. */
   lines: string[];
-  /** The `-D` and `-U` flags that they take notice of. */
+  /** The `-D` and `-U` flags that affect the headers. */
   macroFlags: string[];
-  /** The unit's text, with blank lines for what the prelude stands in for. */
+  /** The unit's text, with the lines that the prelude replaces left blank. */
   body: string;
   /** Macros that the unit sets before a header, and that the prelude is made without. */
   omittedMacros: string[];
@@ -20,7 +20,7 @@ export interface Prelude {
 interface Directive {
   start: number;
   end: number;
-  /** Comments and line splices are taken out. */
+  /** The directive without its line continuations. */
   text: string;
   header?: string;
   macro?: string;
@@ -28,17 +28,17 @@ interface Directive {
 
 const names = (list: string) => list.split(/\s+/);
 
-/** So small, or so surely included by cuda_runtime.h, that a unit loses little by compiling them itself. */
+/** Headers so small, or so surely included by cuda_runtime.h, that they are not worth preparing. */
 const cheapHeaders = new Set(
   names(`cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime assert.h float.h limits.h math.h stddef.h
     stdint.h stdio.h stdlib.h string.h time.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h unistd.h
     sys/time.h cerrno cfenv cinttypes csignal cstdarg`),
 );
-/** Every fragment gets one of these two sets, whichever of their headers it asked for. */
+/** Standard headers. Every fragment gets this set or the large one, whichever of them it asked for. */
 const smallSet =
   names(`algorithm array cassert cctype cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime exception
   functional initializer_list limits new numeric tuple type_traits typeinfo unordered_map utility vector`);
-/** Either set includes these. */
+/** Headers that both sets include indirectly. */
 const implied = names(`assert.h ctype.h float.h limits.h math.h stddef.h stdint.h stdio.h stdlib.h string.h time.h
   cuda_runtime.h cuda_runtime_api.h`);
 const largeSet = [
@@ -52,7 +52,7 @@ export function isCheapHeader(header: string): boolean {
   return cheapHeaders.has(header) || [...fragmentHeaders, 'initializer_list'].includes(header);
 }
 
-/** Names that are plainly meant for a header. Others are checked against the headers once those are prepared. */
+/** Whether a macro's name shows that it is meant for a header. Others are checked against the prepared headers. */
 export function isForHeaders(macro: string): boolean {
   return /^(_|NDEBUG$|(THRUST|CUB|CCCL|CUDA|LIBCUDACXX)_)/.test(macro);
 }
@@ -79,8 +79,8 @@ function isSystemHeader({ header, name, isWellFormed }: Include, { flags, cwd }:
   return isWellFormed && /^[\w./+-]+$/.test(name) && !folders.some((folder) => existsSync(resolve(cwd, folder, name)));
 }
 
-export interface Choices {
-  /** Any of these can serve the unit. The first leaves it the least to compile. */
+interface Choices {
+  /** The preludes that can serve the unit, best first. */
   usable: Prelude[];
   /** The one worth preparing for a unit that may never be edited. */
   wanted: Prelude;

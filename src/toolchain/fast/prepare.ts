@@ -1,4 +1,4 @@
-// Does all the work on a prelude that does not depend on the unit after it. This takes seconds, and nothing waits for it.
+// Prepares a prelude: does all the work that does not depend on the unit after it. This takes seconds.
 import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { log } from '../../base/log.js';
@@ -22,9 +22,9 @@ export interface PrepareTask {
   macroFlags: readonly string[];
 }
 
-/** Written last: an entry is whole once it has this. */
+/** The record that marks an entry as complete, written last. */
 export interface Manifest {
-  /** Of the headers and of the entry's files. */
+  /** Stamps of the headers and of the entry's files. */
   stamps: Stamp[];
   /** Why this prelude cannot be prepared, and the time before which it is not tried again. */
   failure?: { reason: string; until: number };
@@ -52,7 +52,7 @@ export const entryFiles = {
   precompiled: 'host.h.gch',
 };
 
-/** Names a unit's unnamed namespaces. It is the same for every unit, since the precompiled header has it too. */
+/** The module id, which names unnamed namespaces. All units have the same, since the precompiled header has it too. */
 export const moduleId = `_00000000_13_${stem}_cu_00000000`;
 
 /** How long a failure is remembered. A missing header may get installed. */

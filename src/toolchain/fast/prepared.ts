@@ -13,7 +13,7 @@ import type { Recipe } from './recipe.js';
 import { FastBuildUnsupported } from './errors.js';
 import { Slicer } from './slicer.js';
 
-/** To be raised whenever what is prepared, or how it is used, changes. */
+/** The version of an entry's format. Raise it whenever what is prepared, or how it is used, changes. */
 const format = 4;
 
 export function taskFor(toolkit: Toolkit, recipe: Recipe, { lines, macroFlags }: Prelude): PrepareTask {
@@ -36,10 +36,10 @@ export function ensurePrepared(task: PrepareTask): Promise<void> {
 }
 
 export class PreparedPrelude {
-  /** Differs if the entry has been prepared anew. */
+  /** Identifies this load of the entry, so that resident tools are replaced when it is prepared again. */
   readonly id = randomUUID();
   readonly sensitiveNames: ReadonlySet<string>;
-  /** The parts of its headers' paths. A file of the user's with such a name might be found in a header's place. */
+  /** The components of its headers' paths. A user's file with such a name might shadow a header. */
   readonly fileNames: ReadonlySet<string>;
   private readonly slicers: Partial<Record<'host' | 'device', Slicer>> = {};
 

@@ -1,4 +1,4 @@
-// The background process: `node preparer.js ORDER_FILE`.
+// The background process that prepares one prelude: `node preparer.js TASK_FILE`.
 import { writeFile } from 'node:fs/promises';
 import { logIgnored } from '../../base/log.js';
 import { readRecord } from '../store.js';
@@ -7,8 +7,8 @@ import { reportError } from './errors.js';
 import type { PrepareTask } from './prepare.js';
 import { ensurePrepared } from './prepared.js';
 
-// Linux shares the processor among sessions first, so this process's own session must yield too.
+// Linux schedules by autogroup first, so this process's group needs the lower priority too.
 await writeFile('/proc/self/autogroup', String(niceness)).catch(logIgnored('lowering the priority'));
-// The task is gone if the cache was removed while this process waited its priority.
+// The task is gone if the cache was removed while this process waited for the lock.
 const task = readRecord<PrepareTask>(process.argv[2] ?? '');
 if (task) await ensurePrepared(task).catch(reportError('preparing headers'));

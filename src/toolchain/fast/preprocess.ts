@@ -15,10 +15,12 @@ export interface OwnCode {
   inputs: string[];
 }
 
-/** Beyond this the unit is mostly headers that are not prepared yet, and reading them would stall the kernel. */
+/** The limit on preprocessed text. Beyond it the unit is mostly unprepared headers, which would stall the kernel. */
 const largestText = 1_500_000;
 
-/** In a file and not among the arguments, so that the variants of a sweep can share a resident preprocessor. */
+/**
+ * Turns `-D` or `-U` into a directive, so that a sweep's variants have the same arguments and share a resident tool.
+ */
 function asDirective(flag: string): string {
   const [, name, value = '1'] = /^-.([^=]*)(?:=(.*))?$/.exec(flag) ?? [];
   return flag.startsWith('-U') ? `#undef ${name}\n` : `#define ${name} ${value}\n`;
@@ -35,11 +37,11 @@ export async function preprocessOwnCode(
     steps.write(`.${side}.h`, macroFlags.map(asDirective).join('') + macroFile(macros[side], names));
     const [program = '', ...args] = without(command, /^-include$/, 1);
     const own = [program, ...flags.includes, '-imacros', steps.path(`.${side}.h`), ...args];
-    // gcc looks only once whether each folder exists.
+    // gcc checks only once whether each include folder exists, so a new folder needs a new resident tool.
     const seen = String(flags.includes.map((flag) => existsSync(resolve(steps.job.unit.cwd, flag.slice(2)))));
     const name = side === 'host' ? 'preprocess' : 'preprocess for device';
     const { ok, stdout, stderr } = await steps.run(name, own, { seen });
-    if (!ok || stderr) throw new FastBuildUnsupported('the preprocessor has something to say');
+    if (!ok || stderr) throw new FastBuildUnsupported('the preprocessor failed or warned');
     if (stdout.length > largestText) throw new FastBuildUnsupported('its headers are not prepared yet');
     return stdout.slice(stdout.lastIndexOf('\n', stdout.search(/^# 1 "[^"\n]*\.cu"$/m)) + 1);
   };

@@ -14,7 +14,7 @@ import { FastBuildUnsupported } from './errors.js';
 /** A program and its arguments, with `folderMark` where a build's folder goes. */
 export type Command = readonly string[];
 
-/** gcc's driver is taken apart too: it costs a process for each step, and its steps can overlap. */
+/** The commands of a build. gcc's driver is split into its steps too, which saves processes and lets them overlap. */
 export interface Recipe {
   env: Record<string, string>;
   preprocessHost: Command;
@@ -41,14 +41,14 @@ export function valueOf(command: Command, option: string): string {
   return command[command.indexOf(option) + 1] ?? '';
 }
 
-/** Takes out each option that matches, with as many words after it. */
+/** Removes each option that matches, with the `values` words after it. */
 export function without(command: Command, option: RegExp, values = 0): string[] {
   return command.filter(
     (_, index) => !command.slice(Math.max(0, index - values), index + 1).some((word) => option.test(word)),
   );
 }
 
-/** By the record's path. A sweep asks for the same recipe many times at once. */
+/** Recipes being read now, by their record's path. A tuning sweep asks for the same one many times at once. */
 const pending = new Map<string, Promise<Recipe>>();
 
 export async function findRecipe(request: BuildRequest): Promise<Recipe> {
@@ -83,7 +83,7 @@ async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env'
   const { ok, stderr } = await runTool(nvcc, ['--dryrun', ...args]);
   const lines = stderr.trimEnd().split('\n');
   if (!ok || !lines.every((line) => line.startsWith('#$ ')))
-    throw new FastBuildUnsupported('nvcc has something to say of the flags');
+    throw new FastBuildUnsupported('nvcc --dryrun failed or warned about the flags');
   const env: Recipe['env'] = {};
   const commands: Command[] = [];
   for (const line of lines) {
@@ -94,7 +94,7 @@ async function dryRun(nvcc: string, args: string[]): Promise<{ env: Recipe['env'
   return { env, commands: commands.filter(([program]) => program !== 'rm') };
 }
 
-/** Splits a command as a shell would, if it asks no more of the shell than quoting. */
+/** Splits a command into words, unless it needs more of a shell than double quotes and backslashes. */
 function splitWords(line: string): string[] {
   if (/[$`']/.test(line)) throw new FastBuildUnsupported('a command needs a shell');
   try {

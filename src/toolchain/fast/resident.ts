@@ -1,5 +1,5 @@
-// A tool spends half of a small build on starting up and on headers that it has read before. A resident one has done
-// that already, and forks for each build: see native/resident.cpp.
+// A resident tool is a compiler process that has started and read the headers, which is half of a small build, and then
+// forks for each build. src/native/resident/resident.cpp is preloaded into it to do that.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
@@ -23,11 +23,11 @@ export interface LaunchOptions {
   command: Command;
   cwd: string;
   env: Readonly<Record<string, string>>;
-  /** The tool waits before it opens a path that starts so, or else when it has read `offset` bytes of it. */
+  /** Where the tool pauses: before it opens a path with this prefix, or else after reading `offset` bytes of it. */
   pause: { path: string; offset?: number };
 }
 
-/** One of a tool's output streams, cut at the marks. */
+/** One of a tool's output streams, split into runs at the marks that resident.cpp prints. */
 class MarkedOutput {
   /** What the tool printed before it paused belongs to every run. */
   private opening = '';
@@ -54,7 +54,7 @@ class MarkedOutput {
   }
 }
 
-/** A tool that cannot be kept resident runs once, as it would anyway, and is then no longer alive. */
+/** A resident tool's process. A tool that cannot be paused runs once, as it would anyway, and is then not alive. */
 export class ResidentTool {
   isAlive = true;
   private readonly child: ChildProcess;
@@ -99,7 +99,7 @@ export class ResidentTool {
     return this.finish !== undefined;
   }
 
-  /** One run at a time. */
+  /** Builds once. Runs must not overlap. */
   run(): Promise<ToolResult> {
     this.keepProcessAlive(true);
     this.child.stdin?.write('\n');

@@ -1,4 +1,4 @@
-// Tells what a declaration declares, without knowing what any name means. Where it cannot tell, it says `unknown`.
+// Parses the shape of a declaration: its kind, name and parts, without resolving names. If unsure it says `unknown`.
 import { isName, operandWords, type Span, type Tokens } from './tokens.js';
 
 /** A name such as `a::b<int>::c`. */
@@ -44,7 +44,9 @@ export function readPath(tokens: Tokens, from: number, limit: number): Path | un
   return path.parts.length ? path : undefined;
 }
 
-/** Operators are found by their operands, so all go by one name, apart from those for literals. */
+/**
+ * Reads an operator's name. Operators are found by their operands, so all but literal and allocation ones share one.
+ */
 function readOperator(tokens: Tokens, place: number, limit: number): [string, number] {
   let end = tokens.after(place + 1);
   while (end < limit && !/^[(;]$/.test(tokens.at(end))) end = tokens.after(end);
@@ -152,7 +154,7 @@ function readDeclarators(tokens: Tokens, { from, to }: Span, shape: Shape): Shap
   return { ...shape, kind: isTypedef ? 'alias' : 'variable', name, otherNames, target };
 }
 
-/** As in `void (*handler)(int)` and `int (max)(int, int)`. */
+/** Whether a parenthesis wraps a declarator, as in `void (*handler)(int)` and `int (max)(int, int)`. */
 function wrapsDeclarator(tokens: Tokens, place: number): boolean {
   return /^[*&]$/.test(tokens.at(tokens.afterAttributes(place + 1))) || tokens.at(tokens.after(place)) === '(';
 }

@@ -1,4 +1,4 @@
-// Chooses the pieces of indexed headers that a unit's own code reaches, and writes them out.
+// Makes a slice: the pieces of indexed headers that a unit's own code reaches.
 import { digest } from '../stamps.js';
 import type { HeaderIndex, Piece } from './header-index.js';
 import { addNamed, type Context, triggers, findMentions } from './mentions.js';
@@ -15,8 +15,8 @@ const generatedCodeNeeds = {
   std: ['initializer_list', 'size_t', 'nullptr_t'],
 };
 
-export interface Slice {
-  /** The same for the same text. */
+interface Slice {
+  /** A hash of the text. */
   id: string;
   text: string;
   hasDeviceCode: boolean;
@@ -28,12 +28,12 @@ export interface Slice {
 interface Selection {
   roots: readonly number[];
   isKept: Uint8Array;
-  /** In characters. */
+  /** The total length of the kept pieces. */
   size: number;
   hasDeviceCode: boolean;
 }
 
-/** A slice may be this much larger than it need be, if a resident tool has read it already or will use it again. */
+/** Whether a larger slice will do in place of the needed one. Reusing it keeps a resident tool that has read it. */
 const isSmallEnough = (offered: Selection, needed: Selection) => offered.size < needed.size * 1.3 + 60_000;
 
 export class Slicer {
@@ -110,7 +110,9 @@ export class Slicer {
     return { id: digest(text), text, hasDeviceCode, isLean: lean && kept.some((piece) => piece.lean !== undefined) };
   }
 
-  /** The code's own scopes are not followed: every name counts in every namespace that it opens or uses anywhere. */
+  /**
+   * Finds the triggers in the unit's code. Its scopes are not followed: each name counts in every namespace it uses.
+   */
   private findRoots(tokens: Tokens, add: Context['add']): void {
     const { namespaces } = this;
     const opened = new Set([0]);

@@ -10,7 +10,7 @@ import type { BuildSlot } from './build-slot.js';
 export interface Pause {
   extension?: string;
   offset?: number;
-  /** Stands for all that it reads until then. */
+  /** Identifies the input that it reads before the pause. */
   seen?: string;
 }
 
@@ -53,7 +53,7 @@ export class Steps {
     return result;
   }
 
-  /** Runs a command that the next build will run too. */
+  /** Runs a command on a resident tool, which the next build can reuse. */
   run(name: string, command: Command, { extension = '.', offset, seen = '' }: Pause = {}): Promise<ToolResult> {
     return this.timed(name, async () => {
       this.signal.throwIfAborted();
@@ -83,7 +83,7 @@ export class Steps {
   }
 }
 
-/** For work that is awaited later, or not at all if something else fails first. */
+/** Marks a promise as handled: it is awaited later, or not at all if something else fails first. */
 export function awaitedLater<T>(work: Promise<T>): Promise<T> {
   work.catch(() => undefined);
   return work;

@@ -1,5 +1,5 @@
-// ld spends nine tenths of its time on the symbol tables of libc and libstdc++. A quick link gives it empty libraries of
-// the same names instead, and then checks against lists of the real ones' symbols that nothing is missing.
+// ld spends nine tenths of its time on the symbol tables of libc and libstdc++. Linking against empty stub libraries of
+// the same names avoids that, and a list of the real ones' symbols then shows whether anything is missing.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cachePath } from '../../base/paths.js';
@@ -13,12 +13,12 @@ import { type Command, type Recipe, valueOf, without } from './recipe.js';
 interface StubRecord {
   /** The empty libraries, and the real archives. */
   inputs: string[];
-  /** What the real libraries offer in one version only. Others must be linked in full, which picks their version. */
+  /** The real libraries' symbols that have one version only. Others need a full link, which picks the version. */
   symbols: string[];
   stamps: Stamp[];
 }
 
-/** Its older version does all that the newer does. */
+/** A symbol with several versions, of which the older does all that the newer does. */
 const anyVersionWillDo = 'memcpy';
 
 const entryFor = (recipe: Recipe) => cachePath('builds', digest(JSON.stringify(['empty libraries', recipe.link])));
@@ -42,7 +42,7 @@ export class StubLibraries {
     return this.loaded.set(entry, new StubLibraries(record)).get(entry);
   }
 
-  /** Learns from a full link: `trace` lists the files that ld read, and `library` is what it made. */
+  /** Makes the stubs from a full link: `trace` lists the files that ld read, and `library` is its output. */
   static async make(recipe: Recipe, trace: string, library: Buffer): Promise<void> {
     const entry = entryFor(recipe);
     const traced = [...new Set(trace.split('\n'))].filter((path) => /\.(a|so[.\d]*)$/.test(path));
@@ -81,7 +81,7 @@ export class StubLibraries {
     return [...without(words, /^-l/), '-z', 'undefs'];
   }
 
-  /** Whether the real libraries have all that a quickly linked one needs. */
+  /** Whether the real libraries define all that a library linked against the stubs needs. */
   satisfies(library: Buffer): boolean {
     return readSymbols(library, 'dynamicSymbols').every(
       ({ name, isDefined, isWeak }) =>

@@ -1,4 +1,4 @@
-// Users see only messages that nvcc would give too.
+// Checks that the fast build's errors and warnings are those that nvcc would give. Users see no others.
 import { basename } from 'node:path';
 import { parseMessages } from '../messages.js';
 import type { CompilerMessage } from '../types.js';
@@ -21,14 +21,14 @@ export function verifyWarnings(messages: readonly CompilerMessage[], prepared: P
   }
 }
 
-/** A tool that was killed, or met a full disk, blames neither a line nor a function. */
+/** Whether an error is about the code. One from a killed tool or a full disk names neither a line nor a function. */
 function blamesCode(stage: CompilerStage, { severity, source, text }: CompilerMessage): boolean {
   if (severity !== 'error') return false;
   if (stage === 'ptxas') return /\b(function|instruction|feature|modifier|symbol|syntax)\b/i.test(text);
   return stage === 'ld' ? text.startsWith('undefined reference') : source !== undefined;
 }
 
-/** The messages of a failure that was met with the headers whole. Throws it if they may not be nvcc's. */
+/** The messages of a stage that failed on the whole headers. Rethrows the failure if they may not be nvcc's. */
 export function verifyErrors(failure: StageFailed, cwd: string): CompilerMessage[] {
   const messages = parseMessages(failure.stderr, { cwd, failed: false });
   if (messages.some(isInGeneratedCode) || !messages.some((it) => blamesCode(failure.stage, it))) throw failure;
