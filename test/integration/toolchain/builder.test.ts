@@ -2,6 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFi
 import { join } from 'node:path';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { Builder } from '../../../src/toolchain/builder.js';
+import { PreludeCatalog } from '../../../src/toolchain/fast/catalog.js';
+import { ensurePrepared } from '../../../src/toolchain/fast/prepared.js';
+import { valueOf } from '../../../src/toolchain/fast/recipe.js';
 import { processFamily } from '../../support/processes.js';
 import { builder, newFolder, storedBy, succeeded, toolkit, unitStoring } from './units.js';
 
@@ -74,6 +77,18 @@ test("a file named as a system header goes to nvcc only if it could be found in 
   expect(await builder.build(unitStoring(7, { cwd }))).toMatchObject({ ok: true, method: 'fast' });
   const hidden = await builder.build(unitStoring(7, { cwd, flags: ['-Iinclude/linux'] }));
   expect(hidden).toMatchObject({ ok: false, method: 'plain', fallback: expect.stringContaining('string.h') });
+});
+
+test('an nvcc that words its generated code differently gets no fast build', async () => {
+  vi.stubEnv('ICUDA_CACHE', newFolder());
+  const unit = unitStoring(9);
+  const task = await new PreludeCatalog().taskFor({ toolkit, unit, libraryDirs: [] });
+  const output = valueOf(task.recipe.cudafe, '--gen_c_file_name');
+  const cudafe = ['sh', '-c', '"$@" && sed -i "s/::exit(___)/::abort()/" "$0"', output, ...task.recipe.cudafe];
+  await ensurePrepared({ ...task, recipe: { ...task.recipe, cudafe } });
+  const build = await builder.build(unit);
+  expect(build).toMatchObject({ method: 'plain', fallback: expect.stringContaining('device function stubs') });
+  expect(storedBy(build)).toBe(9);
 });
 
 test('a flag that nvcc does not know is its error', async () => {

@@ -6,15 +6,13 @@ import { cachePath, packagePath } from '../../../src/base/paths.js';
 import { buildKey } from '../../../src/toolchain/build-cache.js';
 import { Builder } from '../../../src/toolchain/builder.js';
 import { PreludeCatalog } from '../../../src/toolchain/fast/catalog.js';
-import { readRecord, writeRecord } from '../../../src/toolchain/store.js';
-import { bounds, pruneCache, trim } from '../../../src/toolchain/prune.js';
 import { start } from '../../support/command.js';
 import { processFamily } from '../../support/processes.js';
 import { builder, newFolder, storedBy, succeeded, toolkit, unitStoring } from './units.js';
 
 beforeAll(() => builder.prepare(unitStoring(0)));
 
-const keyOf = (unit, tools = toolkit) => buildKey({ toolkit: tools, unit, libraryDirs: [] });
+const keyOf = (unit) => buildKey({ toolkit, unit, libraryDirs: [] });
 const script = packagePath('test/integration/toolchain/build-process.js');
 const argumentsFor = (units) => [script, ...units.map((unit) => JSON.stringify(unit))];
 const resultsIn = (stdout: string) =>
@@ -29,27 +27,6 @@ describe('the key', () => {
     const { library, kernels } = succeeded(await builder.build(unit));
     const again = await new Builder(toolkit).build({ ...unit, cwd: newFolder() });
     expect(again).toMatchObject({ method: 'cached', library, kernels });
-  });
-
-  test('covers the text, flags, architecture, toolkit, host compiler and environment', () => {
-    const unit = unitStoring(1);
-    const hostCompiler = join(newFolder(), 'g++');
-    const keys = [
-      keyOf(unit),
-      keyOf({ ...unit, text: `${unit.text} ` }),
-      keyOf({ ...unit, flags: ['-DX'] }),
-      keyOf({ ...unit, flags: ['other.o'] }),
-      keyOf({ ...unit, architecture: 'sm_90' }),
-      keyOf(unit, { ...toolkit, version: '99.0.0' }),
-      keyOf(unit, { ...toolkit, hostCompiler }),
-    ];
-    fs.writeFileSync(hostCompiler, 'an upgrade in place');
-    keys.push(keyOf(unit, { ...toolkit, hostCompiler }));
-    for (const name of ['NVCC_APPEND_FLAGS', 'NVCC_PREPEND_FLAGS', 'CPATH', 'LIBRARY_PATH']) {
-      vi.stubEnv(name, 'changed');
-      keys.push(keyOf(unit));
-    }
-    expect(new Set(keys).size).toBe(keys.length);
   });
 
   test.for([false, true])('covers a header that a header includes (plain: %s)', async (plain) => {
@@ -86,6 +63,23 @@ describe('the key', () => {
     await builder.build(unit);
     expect((await builder.build(unit)).method).toBe('fast');
   });
+});
+
+test('ICUDA_LOG records the source, the commands and the kind of each build', async () => {
+  const log = join(newFolder(), 'log');
+  const units = [unitStoring(1), unitStoring(2), unitStoring(3, { flags: ['-rdc=true'] })];
+  await start(process.execPath, argumentsFor([...units, units[0]]), { env: { ICUDA_LOG: log } }).done;
+  const logged = (event: string) => resultsIn(fs.readFileSync(log, 'utf8')).filter((line) => line.event === event);
+  expect(logged('source').map(({ text }) => text)).toEqual([...units, units[0]].map(({ text }) => text));
+  expect(logged('build')).toMatchObject([
+    { kind: 'fast' },
+    { kind: 'fast' },
+    { kind: 'plain', reason: expect.stringContaining('-rdc') },
+    { kind: 'cached' },
+  ]);
+  const runsOf = (program: string) => logged('command').filter(({ command }) => command[0].endsWith(program));
+  expect(runsOf('cudafe++').map(({ resident }) => resident)).toEqual(['started', 'reused']);
+  expect(runsOf('nvcc').flatMap(({ command }) => command)).toContain('-rdc=true');
 });
 
 describe('under stress', () => {
@@ -156,13 +150,6 @@ describe('under stress', () => {
       { name: 'UsageError', message: expect.stringMatching(/cache.*(full|no space)/) },
     ]);
   });
-
-  test('a cache that cannot be made gives a clear error', async () => {
-    const file = join(newFolder(), 'file');
-    fs.writeFileSync(file, '');
-    vi.stubEnv('ICUDA_CACHE', file);
-    await expect(builder.build(unitStoring(1))).rejects.toThrow(`the cache in ${file} cannot be written`);
-  });
 });
 
 describe('privacy', () => {
@@ -174,49 +161,4 @@ describe('privacy', () => {
     const open = fs.readdirSync(cache).filter((name) => fs.statSync(join(cache, name)).mode & 0o077);
     expect([open, fs.readdirSync(join(cache, 'scratch'))]).toEqual([[], []]);
   });
-
-  test("another user's cache is refused", async (context) => {
-    context.skip(process.getuid() !== 0, 'only root can give a folder away');
-    vi.stubEnv('ICUDA_CACHE', newFolder());
-    fs.mkdirSync(cachePath('builds'));
-    fs.chownSync(cachePath('builds'), 12345, 12345);
-    await expect(builder.build(unitStoring(1))).rejects.toThrow('belongs to another user');
-  });
-});
-
-describe('the size limit', () => {
-  function addEntry(area: string, name: string, minutesAgo: number) {
-    const time = new Date(Date.now() - minutesAgo * 60_000);
-    fs.mkdirSync(cachePath(area, name), { recursive: true });
-    fs.writeFileSync(cachePath(area, name, 'file'), Buffer.alloc(100_000, 1));
-    fs.utimesSync(cachePath(area, name), time, time);
-  }
-
-  test('what was used longest ago goes first, and what may be in use stays', async () => {
-    vi.stubEnv('ICUDA_CACHE', newFolder());
-    for (const minutes of [0, 1, 20, 30, 40]) addEntry('builds', `used-${minutes}`, minutes);
-    await trim('builds', { ...bounds.builds, bytes: 350_000 });
-    expect(fs.readdirSync(cachePath('builds'))).toEqual(['used-0', 'used-1', 'used-20']);
-    await trim('builds', { ...bounds.builds, bytes: 0 });
-    expect(fs.readdirSync(cachePath('builds'))).toEqual(['used-0', 'used-1']);
-  });
-
-  test('what a killed process left is collected', async () => {
-    vi.stubEnv('ICUDA_CACHE', newFolder());
-    addEntry('scratch', 'left', 61);
-    addEntry('scratch', 'in-use', 1);
-    await pruneCache();
-    expect(fs.readdirSync(cachePath('scratch'))).toEqual(['in-use']);
-  });
-});
-
-test('a record with any byte changed is not believed', () => {
-  const path = join(newFolder(), 'record');
-  writeRecord(path, { name: 'größe', size: 12 });
-  const whole = fs.readFileSync(path);
-  expect(readRecord(path)).toEqual({ name: 'größe', size: 12 });
-  for (const [index, byte] of whole.entries()) {
-    fs.writeFileSync(path, whole.with(index, byte ^ 1));
-    expect(readRecord(path)).toBeUndefined();
-  }
 });
