@@ -6,7 +6,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { probeGpu } from '../dist/device/gpu/probe.js';
 import { cachePath, packagePath } from '../dist/base/paths.js';
-import { chooseGpu, wantedDevice } from '../dist/device/device.js';
+import { chooseGpu, wantedDevice } from '../dist/device/devices.js';
 import { ensureToolkit } from '../dist/device/toolkit.js';
 import { Builder } from '../dist/toolchain/builder.js';
 import { withLock } from '../dist/toolchain/store.js';

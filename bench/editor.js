@@ -1,6 +1,6 @@
 // How long completion and Shift-Tab take in a notebook of 500 functions, beside running a cell: `npm run bench editor`.
 import { formatSeconds } from '../dist/render/units.js';
-import { createSession } from '../dist/session/session.js';
+import { createSession } from '../dist/app.js';
 import { describeHost, median, printTable, secondsFor, temporaryFolder } from './support/measure.js';
 
 const target = 0.05;

@@ -1,48 +1,41 @@
-// Every magic, in the order in which %help lists them.
+// The one place that wires icuda's parts together.
+import { LocalDevices } from './device/devices.js';
 import { access } from './features/access/index.js';
-import { ptx, sass } from './features/listing/index.js';
-import { config } from './features/notebook/config.js';
-import { expect } from './features/notebook/expect.js';
-import { explain } from './features/notebook/explain.js';
-import { fileMagics } from './features/shell/file-magics.js';
-import { flags } from './features/notebook/flags.js';
-import { gpu } from './features/memory/index.js';
-import { help } from './features/notebook/help.js';
-import type { Magic } from './session/magic.js';
-import { pluginMagics } from './features/nvcc4jupyter/index.js';
-import { outputMagics } from './features/python/output-magics.js';
+import { editor } from './features/editor/index.js';
+import { listing } from './features/listing/index.js';
+import { memory } from './features/memory/index.js';
+import { notebook } from './features/notebook/index.js';
+import { nvcc4jupyter } from './features/nvcc4jupyter/index.js';
+import { oldCuda } from './features/old-cuda/index.js';
 import { profile } from './features/profile/index.js';
-import { pythonMagics } from './features/python/index.js';
+import { python } from './features/python/index.js';
 import { sanitize } from './features/sanitize/index.js';
-import { shellMagics } from './features/shell/shell-magics.js';
-import { timeit, timeitLine } from './features/tuning/index.js';
-import { tune } from './features/tuning/tune-magic.js';
-import { who } from './features/notebook/who.js';
+import { shell } from './features/shell/index.js';
+import { show } from './features/show/index.js';
+import { tuning } from './features/tuning/index.js';
+import type { Evaluator, OutputSink } from './session/evaluator.js';
+import type { Feature } from './session/feature.js';
+import type { SessionParts } from './session/open-notebook.js';
+import { replayRecovery } from './session/recovery/replay.js';
+import { startSession } from './session/session.js';
+import { Builder } from './toolchain/builder.js';
 
-export const magics: readonly Magic[] = [
-  // The notebook.
-  help,
-  who,
-  gpu,
-  flags,
-  config,
-  // Errors.
-  expect,
-  explain,
-  sanitize,
-  // Looking at kernels.
-  ptx,
-  sass,
-  access,
-  // Tuning.
-  timeit,
-  timeitLine,
-  tune,
-  profile,
-  // Other people's notebooks.
-  ...fileMagics,
-  ...shellMagics,
-  ...outputMagics,
-  ...pythonMagics,
-  ...pluginMagics,
+/** %help lists magics in this order. A later feature's interceptors see a cell before an earlier one's. */
+export const features: readonly Feature[] = [
+  ...[notebook, memory, show, sanitize, listing, access, tuning, profile],
+  ...[oldCuda, shell, python, nvcc4jupyter, editor],
 ];
+
+export function realParts(output: OutputSink = { show() {} }): SessionParts {
+  return {
+    features,
+    devices: new LocalDevices(features.flatMap(({ native }) => native ?? [])),
+    createBuilder: ({ toolkit, libraryDirs }) => new Builder(toolkit, { libraryDirs }),
+    recovery: replayRecovery,
+    output,
+  };
+}
+
+export function createSession(cwd = process.cwd(), output?: OutputSink): Evaluator {
+  return startSession(realParts(output), cwd);
+}

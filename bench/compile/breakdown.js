@@ -1,5 +1,5 @@
 // Where a cell's time goes. The session runs in this process, since a kernel does not report its steps.
-import { createSession } from '../../dist/session/session.js';
+import { createSession } from '../../dist/app.js';
 import { Builder } from '../../dist/toolchain/builder.js';
 import { median, printTable, secondsFor } from '../support/measure.js';
 import { nextEdit } from './cells.js';

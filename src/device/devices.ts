@@ -1,83 +1,77 @@
-import { usageError } from '../base/failure.js';
-import { probeGpu } from './gpu/probe.js';
-import { renderNote } from '../render/note.js';
-import { counted, formatSeconds } from '../render/units.js';
-import { ensureToolkit } from './toolkit.js';
+// Chooses between this machine's GPUs and the CPU device.
+import { Failure, usageError } from '../base/failure.js';
+import { counted } from '../render/units.js';
+import { buildNativeParts } from '../runtime/native-parts.js';
 import type { Toolkit } from '../toolchain/types.js';
-import type { CellRequest } from '../session/evaluator.js';
-import { chooseGpu, Rig, wantedDevice } from './device.js';
+import { cpuDevice } from './cpu/device.js';
+import { buildLibraries } from './cpu/libraries.js';
+import type { Device, DeviceProvider } from './device.js';
+import { gpuDevice } from './gpu/device.js';
+import { type GpuDevice, type GpuProbe, leastBusy, probeGpu } from './gpu/probe.js';
+import { ensureToolkit } from './toolkit.js';
 
-const quietMilliseconds = 3000;
+export function wantedDevice(): 'auto' | 'gpu' | 'cpu' {
+  const wanted = process.env.ICUDA_DEVICE?.trim().toLowerCase() || 'auto';
+  if (wanted === 'auto' || wanted === 'gpu' || wanted === 'cpu') return wanted;
+  throw usageError(`ICUDA_DEVICE is "${wanted}", but it must be auto, gpu or cpu.`);
+}
 
-/** The notebook's device, and the CPU device beside it for what only that can do. Each is prepared once. */
-export class Rigs {
-  private main: Promise<Rig> | undefined;
-  private emulated: Promise<Rig> | undefined;
+/** Undefined for the CPU device. A broken driver is never taken for an absent GPU. */
+export function chooseGpu(probe: GpuProbe): GpuDevice | undefined {
+  if (probe.status === 'ok') return leastBusy(probe.devices);
+  const details = ['`icuda doctor` names the cure. To do without a GPU, start the kernel with ICUDA_DEVICE=cpu.'];
+  if (probe.status === 'broken') throw new Failure('cudaErrorInitializationError', probe.reason, { details });
+  if (wantedDevice() === 'auto') return undefined;
+  throw new Failure('cudaErrorNoDevice', 'ICUDA_DEVICE=gpu is set, but no NVIDIA GPU was found', { details });
+}
+
+/** The devices of this machine, each prepared on first use. */
+export class LocalDevices implements DeviceProvider {
   private found: Promise<Toolkit> | undefined;
+  private chosen: Promise<Device> | undefined;
+  private besideGpu: Promise<Device> | undefined;
+  private gpus: readonly GpuDevice[] = [];
 
-  /** With a `model`, the toolkit and device are that one's, and are not looked for again. */
-  constructor(model?: Rig) {
-    if (model) this.main = Rig.prepare(model.toolkit, model.gpu, model.gpus);
-  }
+  /** `featureFolders` hold the features' C++, which goes into the worker. */
+  constructor(private readonly featureFolders: readonly string[]) {}
 
   toolkit(): Promise<Toolkit> {
     return (this.found ??= ensureToolkit());
   }
 
-  /** A failure is not kept, so that the next cell finds what the user has mended. */
-  current(): Promise<Rig> {
-    return (this.main ??= this.prepare().catch((error: unknown) => {
-      this.main = this.found = undefined;
+  /** A failure is not cached, so that the next cell finds what the user has mended. */
+  current(): Promise<Device> {
+    return (this.chosen ??= this.choose().catch((error: unknown) => {
+      this.chosen = this.found = undefined;
       throw error;
     }));
   }
 
-  async onCpu(): Promise<Rig> {
-    const rig = await this.current();
-    return rig.cpu ? rig : (this.emulated ??= Rig.prepare(rig.toolkit));
+  async cpu(): Promise<Device> {
+    const device = await this.current();
+    return device.gpu ? (this.besideGpu ??= this.prepare(device.toolkit)) : device;
   }
 
-  /** Says why it takes long, if it does, and gives way to an interrupt. */
-  async for(cell: CellRequest, onCpu = false): Promise<Rig> {
-    cell.signal.throwIfAborted();
-    const say = (text: string) => cell.emit({ kind: 'display', id: 'setting-up', data: renderNote(text) });
-    const started = performance.now();
-    const timer = setTimeout(
-      () => say('Setting up: icuda builds its native parts once, which can take a minute.'),
-      quietMilliseconds,
-    );
-    let interrupt = () => {};
-    const interrupted = new Promise<never>((_, reject) => (interrupt = () => reject(cell.signal.reason)));
-    cell.signal.addEventListener('abort', interrupt);
-    try {
-      const rig = await Promise.race([onCpu ? this.onCpu() : this.current(), interrupted]);
-      const waited = performance.now() - started;
-      if (waited > quietMilliseconds) say(`Set up in ${formatSeconds(waited / 1000)}.`);
-      return rig;
-    } finally {
-      clearTimeout(timer);
-      cell.signal.removeEventListener('abort', interrupt);
-    }
-  }
-
-  /** False if that GPU is in use already. */
   async useGpu(ordinal: number): Promise<boolean> {
     const old = await this.current();
-    const gpu = old.gpus.find((candidate) => candidate.ordinal === ordinal);
-    if (!gpu) throw usageError(`There is no GPU ${ordinal}: this kernel sees ${counted(old.gpus.length, 'GPU')}.`);
+    const gpu = this.gpus.find((candidate) => candidate.ordinal === ordinal);
+    if (!gpu) throw usageError(`There is no GPU ${ordinal}: this kernel sees ${counted(this.gpus.length, 'GPU')}.`);
     if (gpu === old.gpu) return false;
-    this.main = Promise.resolve(await Rig.prepare(old.toolkit, gpu, old.gpus));
-    old.builder.dispose();
+    this.chosen = Promise.resolve(await this.prepare(old.toolkit, gpu));
     return true;
   }
 
-  dispose(): void {
-    for (const rig of [this.main, this.emulated]) rig?.then(({ builder }) => builder.dispose()).catch(() => undefined);
-  }
-
-  private async prepare(): Promise<Rig> {
+  private async choose(): Promise<Device> {
     const probing = wantedDevice() === 'cpu' ? undefined : probeGpu();
     const [toolkit, probe] = await Promise.all([this.toolkit(), probing]);
-    return Rig.prepare(toolkit, probe && chooseGpu(probe), probe?.status === 'ok' ? probe.devices : []);
+    this.gpus = probe?.status === 'ok' ? probe.devices : [];
+    return this.prepare(toolkit, probe && chooseGpu(probe));
+  }
+
+  private async prepare(toolkit: Toolkit, gpu?: GpuDevice): Promise<Device> {
+    const building = buildNativeParts(toolkit, this.featureFolders);
+    if (gpu) return gpuDevice(toolkit, await building, gpu, this.gpus);
+    const reason = wantedDevice() === 'cpu' ? 'ICUDA_DEVICE=cpu is set' : 'no NVIDIA GPU was found';
+    return cpuDevice(toolkit, ...(await Promise.all([building, buildLibraries(toolkit)])), reason);
   }
 }

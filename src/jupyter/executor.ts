@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { Failure, usageError } from '../base/failure.js';
 import { formatBytes } from '../render/units.js';
-import { type CellEvent, type CellOutcome, type CellRequest, type Evaluator, outcomeOf } from '../session/evaluator.js';
+import type { CellEvent } from '../render/cell-event.js';
+import {
+  type CellOutcome,
+  type CellRequest,
+  type Evaluator,
+  type OutputSink,
+  outcomeOf,
+} from '../session/evaluator.js';
 import type { HistoryEntry } from './history.js';
 import { CellOutput } from './output.js';
 import { Prompter } from './prompter.js';
@@ -10,6 +17,10 @@ import type { Sockets } from './sockets.js';
 import type { Message } from './wire.js';
 
 const maxCellBytes = 16 * 2 ** 20;
+/** How many of the latest cells can still be given output. */
+const maxOpenOutputs = 100;
+
+export type CreateEvaluator = (output: OutputSink) => Evaluator;
 
 export const executeRequest = z.object({
   code: z.string(),
@@ -23,9 +34,10 @@ export const executeRequest = z.object({
 type ExecuteReply = CellOutcome & { execution_count: number; payload: []; user_expressions: object };
 
 /** Runs execute requests, one at a time, and keeps their count and history. */
-export class Executor {
+export class Executor implements OutputSink {
   readonly history: HistoryEntry[] = [];
   private readonly prompter: Prompter;
+  private readonly outputs = new Map<number, CellOutput>();
   private running: AbortController | undefined;
 
   constructor(
@@ -44,6 +56,10 @@ export class Executor {
     this.running?.abort();
   }
 
+  show(count: number, event: CellEvent): void {
+    this.outputs.get(count)?.add(event);
+  }
+
   async execute(request: z.infer<typeof executeRequest>, message: Message): Promise<ExecuteReply> {
     const { code, silent } = request;
     const publish = (type: string, content: object) => silent || this.sockets.publish(type, content, message);
@@ -53,6 +69,7 @@ export class Executor {
     publish('execute_input', { code, execution_count: count });
 
     const output = new CellOutput(publish, count);
+    if (this.history.at(-1) === entry) this.outputs.set(count, output).delete(count - maxOpenOutputs);
     const running = (this.running = new AbortController());
     const emit = (event: CellEvent) => {
       // `idle` promises that the output is complete.

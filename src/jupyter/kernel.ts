@@ -5,7 +5,7 @@ import type { Evaluator } from '../session/evaluator.js';
 import { version } from '../base/version.js';
 import type { Channel } from './channel.js';
 import { complete, inspect, isComplete } from './editor.js';
-import { errorContent, executeRequest, Executor } from './executor.js';
+import { type CreateEvaluator, errorContent, executeRequest, Executor } from './executor.js';
 import { historyRequest, searchHistory } from './history.js';
 import { kernelspec, languageInfo } from './identity.js';
 import type { Sockets } from './sockets.js';
@@ -29,6 +29,7 @@ const queueSettleMilliseconds = 25;
 const controlRequests = new Set(['kernel_info_request', 'interrupt_request', 'shutdown_request']);
 
 export class Kernel {
+  private readonly evaluator: Evaluator;
   private readonly executor: Executor;
   /** Shell requests are read as they come, so that a failure can tell those already waiting from later ones. */
   private readonly waiting = new Set<Message>();
@@ -64,11 +65,12 @@ export class Kernel {
 
   /** `onShutdown` is called once a client's request to shut down has been answered. */
   constructor(
-    private readonly evaluator: Evaluator,
+    createEvaluator: CreateEvaluator,
     private readonly sockets: Sockets,
     private readonly onShutdown: () => void,
   ) {
-    this.executor = new Executor(evaluator, sockets);
+    this.evaluator = createEvaluator({ show: (count, event) => this.executor.show(count, event) });
+    this.executor = new Executor(this.evaluator, sockets);
     // Any sooner, this would be lost or come before the welcome. After a request, it would be untrue.
     void sockets.subscribed.then(() => {
       if (this.isStarting) sockets.publish('status', { execution_state: 'starting' });

@@ -1,4 +1,4 @@
-import type { CellEvent } from '../session/evaluator.js';
+import type { CellEvent } from '../render/cell-event.js';
 
 const keptCharacters = 10_000;
 const keptStreams = 50;

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { Bundle } from '../render/bundle.js';
 import { renderNote } from '../render/note.js';
 import { counted } from '../render/units.js';
-import type { CellEvent } from '../session/evaluator.js';
+import type { CellEvent } from '../render/cell-event.js';
 import { TokenBucket } from './token-bucket.js';
 import { OutputTail } from './output-tail.js';
 

@@ -1,6 +1,6 @@
 // A kernel as a process: however it ends, the evaluator is disposed of first.
-import type { Evaluator } from '../session/evaluator.js';
 import { readConnection } from './connection.js';
+import type { CreateEvaluator } from './executor.js';
 import { Kernel } from './kernel.js';
 import { bindSockets } from './sockets.js';
 
@@ -8,7 +8,7 @@ import { bindSockets } from './sockets.js';
 const closingMilliseconds = 4000;
 const parentPollMilliseconds = 500;
 
-export async function runKernelProcess(connectionFile: string, createEvaluator: () => Evaluator): Promise<void> {
+export async function runKernelProcess(connectionFile: string, createEvaluator: CreateEvaluator): Promise<void> {
   const sockets = await bindSockets(await readConnection(connectionFile));
   let ending = false;
   const end = (status: number) => {
@@ -17,7 +17,7 @@ export async function runKernelProcess(connectionFile: string, createEvaluator: 
     setTimeout(() => process.exit(status), closingMilliseconds);
     void kernel.close().finally(() => process.exit(status));
   };
-  const kernel = new Kernel(createEvaluator(), sockets, () => end(0));
+  const kernel = new Kernel(createEvaluator, sockets, () => end(0));
 
   process.on('SIGINT', () => kernel.interrupt());
   process.on('SIGTERM', () => end(0));

@@ -1,19 +1,20 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { NativeMessage, Reply } from './protocol/message.js';
+import { log, logIgnored } from '../base/log.js';
+import type { MessageKind, RawMessage, Reply } from './protocol/message.js';
 import { encodeReply, FrameReader, type Frame } from './protocol/frames.js';
 
-/** Never rejects. */
-export type Answer = (fact: NativeMessage) => Promise<Reply | undefined>;
+/** Handles one message and gives its reply. Never rejects. */
+export type Answer = (message: RawMessage) => Promise<Reply | undefined>;
 
-/** Their answers may take for ever, so they do not hold up other facts. */
-const longWaits = new Set(['input', 'worker.ready']);
-/** Past this many unhandled facts the sender has to wait. */
+/** Messages whose reply may take for ever, and which therefore do not hold up later ones. */
+const longWaits = new Set<string>(['cell.input', 'worker.ready'] satisfies MessageKind[]);
+/** Past this many unhandled messages the sender has to wait. */
 const maxBacklog = 1000;
 const lingerMilliseconds = 50;
 
-/** Hands over the facts of a process and its children, one at a time, in the order of their arrival. */
+/** A Unix socket that handles the messages of a process and its children, one at a time, in the order of their arrival. */
 export class MessageServer {
   private readonly server = createServer((socket) => this.serve(socket));
   private readonly sockets = new Set<Socket>();
@@ -26,7 +27,7 @@ export class MessageServer {
     await once(this.server.listen(path), 'listening');
   }
 
-  /** Handles what a process that has ended sent last. */
+  /** Waits until the last messages of a process that has ended are handled. */
   async settle(): Promise<void> {
     // One turn of the event loop accepts a connection, and the next reads it.
     for (let turn = 0; turn < 3; turn++) await setImmediate();
@@ -46,25 +47,28 @@ export class MessageServer {
   private serve(socket: Socket): void {
     const reader = new FrameReader();
     this.sockets.add(socket);
-    socket.on('close', () => this.sockets.delete(socket)).on('error', () => {});
+    socket.on('close', () => this.sockets.delete(socket)).on('error', logIgnored('talking to a native process'));
     socket.on('data', (chunk) => {
       try {
         for (const frame of reader.push(chunk)) this.enqueue(frame, socket);
-      } catch {
+      } catch (error) {
         // The user's code can write over anything, this connection's bytes included.
+        logIgnored('reading a frame')(error);
         socket.destroy();
       }
     });
   }
 
-  private enqueue({ fact, wantsReply }: Frame, socket: Socket): void {
+  private enqueue({ message, wantsReply }: Frame, socket: Socket): void {
     const handle = async () => {
-      const reply = await this.answer(fact);
+      log('message', message);
+      const reply = await this.answer(message);
+      if (reply) log('reply', { to: message.kind, reply });
       if (wantsReply && socket.writable) socket.write(encodeReply(reply ?? []));
     };
     if (++this.backlog > maxBacklog) socket.pause();
     this.queue = this.queue.then(async () => {
-      if (longWaits.has(fact.kind)) void handle();
+      if (longWaits.has(message.kind)) void handle();
       else await handle();
       if (--this.backlog === 0) for (const paused of this.sockets) paused.resume();
     });

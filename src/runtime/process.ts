@@ -2,16 +2,25 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { whileListening } from '../base/abort.js';
 import { usageError } from '../base/failure.js';
+import { log } from '../base/log.js';
 import { signalGroup } from '../base/process-group.js';
-import type { Ending } from '../session/monitor/types.js';
 import { type Answer, MessageServer } from './message-server.js';
 import { OutputPipe } from './output-pipe.js';
 import type { Workspace } from './workspace.js';
 
 export type Environment = Readonly<Record<string, string>>;
 
-export interface Launch {
+/** How a run of the user's code ended. */
+export type Ending =
+  /** A fragment ran to its last line, or `main` returned. The process may live on. */
+  | { kind: 'returned'; status: number }
+  | { kind: 'exited'; status: number }
+  | { kind: 'killed'; signal: NodeJS.Signals }
+  | { kind: 'interrupted' };
+
+export interface ProcessLaunch {
   argv: readonly string[];
   cwd: string;
   environment: Environment;
@@ -25,8 +34,8 @@ export interface Listener {
 /** Time for a process to say where it was interrupted. */
 const graceMilliseconds = 500;
 
-/** A process in a group of its own, with its output, its facts and its end. */
-export class WatchedProcess {
+/** A child process in its own process group, whose output and messages go to a listener. */
+export class NativeProcess {
   /** Resolves once all that it printed and sent has been passed on. */
   readonly ended: Promise<Ending>;
   private wasInterrupted = false;
@@ -49,16 +58,17 @@ export class WatchedProcess {
     });
   }
 
-  static async start(workspace: Workspace, launch: Launch, listener: Listener): Promise<WatchedProcess> {
+  static async start(workspace: Workspace, launch: ProcessLaunch, listener: Listener): Promise<NativeProcess> {
     const [program = '', ...args] = launch.argv;
+    log('command', { argv: launch.argv, cwd: launch.cwd });
     const channel = workspace.newPath();
     const paths = ['in', 'out', 'err'].map((ending) => `${channel}.${ending}`);
     await promisify(execFile)('mkfifo', ['--', ...paths]);
 
     const pipes: OutputPipe[] = [];
-    const server = new MessageServer((fact) => {
+    const server = new MessageServer((message) => {
       for (const pipe of pipes) pipe.drain();
-      return listener.answer(fact);
+      return listener.answer(message);
     });
     const cleanUp = async () => {
       await server.close();
@@ -80,7 +90,7 @@ export class WatchedProcess {
       });
       if (child.pid === undefined) throw (await once(child, 'error'))[0];
       workspace.adopt(child.pid);
-      return new WatchedProcess(child.pid, pipes, child, cleanUp);
+      return new NativeProcess(child.pid, pipes, child, cleanUp);
     } catch (error) {
       await cleanUp();
       if (!existsSync(launch.cwd)) throw usageError(`The notebook's folder, ${launch.cwd}, is gone. Use %cd.`);
@@ -100,18 +110,11 @@ export class WatchedProcess {
   }
 
   /** Waits for `work`, and ends the process if `signal` aborts first. */
-  async until<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-    const interrupt = () => this.interrupt();
-    signal.addEventListener('abort', interrupt);
-    if (signal.aborted) interrupt();
-    try {
-      return await work;
-    } finally {
-      signal.removeEventListener('abort', interrupt);
-    }
+  until<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+    return whileListening(signal, () => this.interrupt(), work);
   }
 
-  /** Its children too. */
+  /** Kills the process and its children. */
   kill(): void {
     signalGroup(this.group, 'SIGKILL');
   }

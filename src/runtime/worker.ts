@@ -1,10 +1,20 @@
-import { z } from 'zod';
-import type { Ending } from '../session/monitor/types.js';
-import type { NativeMessage, Reply } from './protocol/message.js';
-import { type Environment, type Launch, type Listener, WatchedProcess } from './process.js';
+import { log } from '../base/log.js';
+import { type Ending, type Environment, type Listener, NativeProcess, type ProcessLaunch } from './process.js';
+import { symbolOf } from './protocol/header.js';
+import type { MessageKind, RawMessage, Reply, WorkerCall } from './protocol/message.js';
+import { messages } from './protocol/table.js';
 import type { Workspace } from './workspace.js';
 
-const done = z.object({ status: z.number() });
+/** The process that loads cells' libraries. It does one call at a time, and an abort during one ends it. */
+export interface Worker {
+  readonly isAlive: boolean;
+  call(name: WorkerCall, args: readonly string[], listener: Listener, signal: AbortSignal): Promise<Ending>;
+  /** Sets the folder and environment. Only changes are sent, so a cell's own chdir or setenv is kept. */
+  enter(cwd: string, environment: Environment, listener: Listener, signal: AbortSignal): Promise<void>;
+  /** Lets the process exit by itself. */
+  finish(listener: Listener, signal: AbortSignal): Promise<Ending>;
+  kill(): void;
+}
 
 function deferred<T>() {
   let resolve: (value: T) => void = () => {};
@@ -12,12 +22,12 @@ function deferred<T>() {
   return { promise, resolve };
 }
 
-/** The native process that loads cells' libraries: native/runner/main.cpp. It does one call at a time. */
-export class Worker {
-  private process: WatchedProcess | undefined;
+/** A Worker that is the program in native/worker. */
+export class NativeWorker implements Worker {
+  private process: NativeProcess | undefined;
   private listener: Listener | undefined;
   /** Holds the reply to the worker's next request for work. */
-  private order = deferred<Reply>();
+  private nextCall = deferred<Reply>();
   private onEnd: (ending: Ending) => void = () => {};
   private lastEnding: Ending | undefined;
   private wasKilled = false;
@@ -31,11 +41,11 @@ export class Worker {
   ) {}
 
   /** Resolves at once: the worker makes its device context while the first cell compiles. */
-  static async start(workspace: Workspace, launch: Launch, idle: Listener['answer']): Promise<Worker> {
-    const worker = new Worker(launch.cwd, launch.environment);
-    const process = await WatchedProcess.start(workspace, launch, {
+  static async start(workspace: Workspace, launch: ProcessLaunch, idle: Listener['answer']): Promise<Worker> {
+    const worker = new NativeWorker(launch.cwd, launch.environment);
+    const process = await NativeProcess.start(workspace, launch, {
       output: (name, text) => worker.printed(name, text),
-      answer: (fact) => worker.answer(fact, idle),
+      answer: (message) => worker.answer(message, idle),
     });
     worker.process = process;
     void process.ended.then((ending) => {
@@ -49,23 +59,21 @@ export class Worker {
     return !this.wasKilled && Boolean(this.process?.isAlive);
   }
 
-  /** Calls its `extern "C" void NAME(const std::vector<std::string>&)`. An abort ends the process. */
-  call(name: string, args: readonly string[], listener: Listener, signal: AbortSignal): Promise<Ending> {
-    return this.send([name, ...args], listener, signal);
+  call(name: WorkerCall, args: readonly string[], listener: Listener, signal: AbortSignal): Promise<Ending> {
+    log('call', { name, args });
+    return this.send([symbolOf(name), ...args], listener, signal);
   }
 
-  /** Has it exit by itself. */
   finish(listener: Listener, signal: AbortSignal): Promise<Ending> {
     return this.send([], listener, signal);
   }
 
-  /** Passes on what has changed of these since it last heard, so that a cell's own chdir or setenv stands. */
   async enter(cwd: string, environment: Environment, listener: Listener, signal: AbortSignal): Promise<void> {
     const changed = Object.entries(environment).filter(([name, value]) => this.environment[name] !== value);
     const unset = Object.keys(this.environment).filter((name) => !(name in environment));
     const args = [cwd === this.cwd ? '' : cwd, ...changed.map((pair) => pair.join('=')), ...unset];
     [this.cwd, this.environment] = [cwd, environment];
-    if (args.some(Boolean)) await this.call('icuda_enter', args, listener, signal);
+    if (args.some(Boolean)) await this.call('enter', args, listener, signal);
   }
 
   kill(): void {
@@ -73,14 +81,14 @@ export class Worker {
     this.wasKilled = true;
   }
 
-  private send(order: Reply, listener: Listener, signal: AbortSignal): Promise<Ending> {
+  private send(nextCall: Reply, listener: Listener, signal: AbortSignal): Promise<Ending> {
     const work = this.busy.then(async () => {
       if (this.early) listener.output('stderr', this.early);
       this.early = '';
       if (this.lastEnding || !this.process) return this.lastEnding ?? ({ kind: 'exited', status: 1 } as const);
       this.listener = listener;
       const ending = new Promise<Ending>((resolve) => (this.onEnd = resolve));
-      this.order.resolve(order);
+      this.nextCall.resolve(nextCall);
       try {
         return await this.process.until(ending, signal);
       } finally {
@@ -96,16 +104,18 @@ export class Worker {
     else if (name === 'stderr') this.early = (this.early + text).slice(-4096);
   }
 
-  private async answer(fact: NativeMessage, idle: Listener['answer']): Promise<Reply | undefined> {
-    if (fact.kind === 'worker.ready') {
-      const order = await this.order.promise;
-      this.order = deferred();
-      return order;
+  private async answer(message: RawMessage, idle: Listener['answer']): Promise<Reply | undefined> {
+    const kind = message.kind as MessageKind;
+    if (kind === 'worker.ready') {
+      const nextCall = await this.nextCall.promise;
+      this.nextCall = deferred();
+      return nextCall;
     }
-    if (fact.kind !== 'worker.done') return (this.listener?.answer ?? idle)(fact);
+    if (kind !== 'worker.done') return (this.listener?.answer ?? idle)(message);
     this.process?.flush();
     // An interrupt that came too late to stop the call still ends the process.
-    if (this.process?.isAlive) this.onEnd({ kind: 'returned', status: done.safeParse(fact.fields).data?.status ?? 0 });
+    const status = messages[kind].safeParse(message.fields).data?.status ?? 0;
+    if (this.process?.isAlive) this.onEnd({ kind: 'returned', status });
     return undefined;
   }
 }

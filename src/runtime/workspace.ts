@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { logIgnored } from '../base/log.js';
 import { signalGroup } from '../base/process-group.js';
 
-/** It cleans up when its input ends, which that does however the kernel ends, SIGKILL included. */
+/** A shell script that cleans up when its input closes, which happens however icuda ends, even by SIGKILL. */
 const reaperScript = `
   trap '' INT TERM HUP
   while read -r line; do groups=$line; done
@@ -16,19 +17,20 @@ const reaperScript = `
 /** A socket's path may have 107 bytes. */
 const maxFolderBytes = 70;
 
-/** A kernel's private folder and the process groups that it started. None of them outlives the kernel. */
+/** A session's private folder and the process groups that it started. None of them outlives the session. */
 export class Workspace {
   readonly folder = mkdtempSync(join(Buffer.byteLength(tmpdir()) > maxFolderBytes ? '/tmp' : tmpdir(), 'icuda-'));
   private readonly groups = new Set<number>();
+  private readonly discarded: string[] = [];
   private count = 0;
   private readonly reaper = spawn('/bin/sh', ['-c', reaperScript, 'icuda-reaper', this.folder], {
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,
   });
-  private readonly reaped = once(this.reaper, 'exit').catch(() => undefined);
+  private readonly reaped = once(this.reaper, 'exit').catch(logIgnored('starting the reaper'));
 
   constructor() {
-    this.reaper.stdin.on('error', () => {});
+    this.reaper.stdin.on('error', logIgnored('writing to the reaper'));
     this.reaper.unref();
     (this.reaper.stdin as Socket).unref();
   }
@@ -42,13 +44,22 @@ export class Workspace {
     return join(this.folder, `${prefix}${++this.count}${ending}`);
   }
 
+  /** Marks files for `removeDiscarded`. Until then, addresses in a dead process's libraries can still be looked up. */
+  discard(...paths: string[]): void {
+    this.discarded.push(...paths);
+  }
+
+  removeDiscarded(): void {
+    for (const path of this.discarded.splice(0)) rmSync(path, { force: true });
+  }
+
   adopt(group: number): void {
     this.groups.add(group);
     if (this.isDisposed) signalGroup(group, 'SIGKILL');
     this.tellReaper();
   }
 
-  /** Forgets the groups that have emptied, since their numbers may be given to strangers. */
+  /** Forgets the groups that have emptied, since their numbers may be reused by other processes. */
   prune(): void {
     for (const group of this.groups) if (!signalGroup(group, 0)) this.groups.delete(group);
     this.tellReaper();

@@ -1,6 +1,5 @@
 // Takes a cell's code to a library, or to a CompileError in the cell's own terms.
 import { resolve } from 'node:path';
-import { adaptOldCode, type OldCode } from '../features/old-cuda/old-code.js';
 import { compileFailure, type Explaining, sourceFailure, warningNote } from '../diagnose/compile.js';
 import { planFragment, programAlone, programInNotebook } from '../language/emit/unit.js';
 import { define } from '../language/scope/define.js';
@@ -12,9 +11,12 @@ import { renderNote } from '../render/note.js';
 import { userFolders } from '../toolchain/flags.js';
 import type { Build } from '../toolchain/types.js';
 import type { CellRequest } from './evaluator.js';
+import type { Feature } from './feature.js';
 import type { Compiled, CompileOptions } from './notebook.js';
-import { parseWithMacros, type Setting } from './predefined.js';
+import { parseWithMacros, type Target } from './predefined.js';
 import type { Sources } from './sources.js';
+
+type Result = Omit<Compiled, 'state' | 'recompile'>;
 
 /** One cell's compilation. */
 export class Compilation {
@@ -25,8 +27,9 @@ export class Compilation {
     code: string,
     private readonly cell: CellRequest,
     private scope: Scope,
-    private readonly setting: Setting,
+    private readonly target: Target,
     private readonly sources: Sources,
+    private readonly features: readonly Feature[],
   ) {
     this.source = cellSource(code);
     sources.add(this.source.file, cell);
@@ -34,20 +37,20 @@ export class Compilation {
       scope,
       source: this.source,
       count: cell.count,
-      locate: (lines) => sources.locate(lines, setting.cwd),
+      locate: (lines) => sources.locate(lines, target.cwd),
       countOf: (file) => sources.countOf(file),
     };
   }
 
-  async run({ alone, preludes = [] }: CompileOptions): Promise<Compiled> {
+  async run({ alone, preludes = [] }: CompileOptions): Promise<Result> {
     try {
       for (const prelude of preludes) await this.addDefinitions(cellSource(prelude));
       if (alone) return this.accept(await this.build(programAlone(this.source), false));
       if (plainlyDefinesMain(this.source.text)) return await this.program(preludes);
-      const parsed = await parseWithMacros(this.source, this.scope, this.setting);
+      const parsed = await parseWithMacros(this.source, this.scope, this.target);
       if (parsed.isProgram) return await this.program(preludes);
 
-      const plan = planFragment(this.scope, parsed, this.setting.flags);
+      const plan = planFragment(this.scope, parsed, this.target.flags);
       this.explaining.plan = plan;
       const lighter = plan.lighterText ? await this.build(plan.lighterText, true) : undefined;
       return { ...this.accept(lighter?.build.ok ? lighter : await this.build(plan.text, true)), plan };
@@ -57,53 +60,54 @@ export class Compilation {
   }
 
   parse(): Promise<ParsedCell> {
-    return parseWithMacros(this.source, this.scope, this.setting).catch((error: unknown) => {
+    return parseWithMacros(this.source, this.scope, this.target).catch((error: unknown) => {
       throw error instanceof SourceError ? sourceFailure(error, this.explaining) : error;
     });
   }
 
   private async addDefinitions(source: CellSource): Promise<void> {
-    // One as long as the cell was cut from it, and takes its new count when it is run again.
+    // A prelude with as many lines as the cell was cut from it, so it takes the cell's new count on each run.
     const spare = this.cell.code.split('\n').length - source.text.split('\n').length;
     if (spare === 0 || (spare > 0 && this.sources.countOf(source.file) === undefined)) {
       this.sources.add(source.file, this.cell);
     }
-    this.scope = define(this.scope, await parseWithMacros(source, this.scope, this.setting)).scope;
+    this.scope = define(this.scope, await parseWithMacros(source, this.scope, this.target)).scope;
   }
 
-  /** If it compiles alone it is compiled alone. */
-  private async program(preludes: readonly string[]): Promise<Compiled> {
+  /** A program sees the notebook's definitions only if it does not compile without them. */
+  private async program(preludes: readonly string[]): Promise<Result> {
     const alone = await this.build(programAlone(this.source), false);
     if (alone.build.ok) return this.accept(alone);
     const { entries, macros, headers } = this.scope.state;
     if (!entries.length && !macros.size && !headers.length && !preludes.length) return this.accept(alone);
 
-    const text = await parseWithMacros(this.source, this.scope, this.setting)
+    const text = await parseWithMacros(this.source, this.scope, this.target)
       .then((parsed) => programInNotebook(this.scope, parsed))
       .catch((error: unknown) => (error instanceof SourceError ? undefined : Promise.reject(error)));
     return this.accept(text === undefined ? alone : await this.build(text, true));
   }
 
   private async build(text: string, anyStandardHeader: boolean) {
-    const { rig, cwd } = this.setting;
-    const flags = [...this.setting.flags, ...this.oldCodeIn(text).flags];
-    const unit = { text, architecture: rig.architecture, flags, cwd, anyStandardHeader };
-    return { unit, build: await rig.builder.build(unit, this.cell.signal) };
+    const { device, builder, cwd } = this.target;
+    const flags = [...this.target.flags, ...this.adaptations(text).flatMap(({ flags }) => flags)];
+    const unit = { text, architecture: device.architecture, flags, cwd, anyStandardHeader };
+    return { unit, build: await builder.build(unit, this.cell.signal) };
   }
 
-  private oldCodeIn(text: string): OldCode {
-    const { cwd, flags } = this.setting;
-    return adaptOldCode(text, [cwd, ...userFolders(flags).map((folder) => resolve(cwd, folder))]);
+  private adaptations(text: string) {
+    const { cwd, flags } = this.target;
+    const folders = [cwd, ...userFolders(flags).map((folder) => resolve(cwd, folder))];
+    return this.features.flatMap((feature) => feature.adaptSource?.(text, folders) ?? []);
   }
 
-  private accept({ unit, build }: { unit: Compiled['unit']; build: Build }): Compiled {
+  private accept({ unit, build }: { unit: Compiled['unit']; build: Build }): Result {
     if (!build.ok) throw compileFailure(build.messages, this.explaining);
     const data = warningNote(build.messages, this.explaining);
     if (data) this.cell.emit({ kind: 'display', id: `warnings-${this.source.file}`, data });
-    const { notes } = this.oldCodeIn(this.source.text);
-    if (notes.length && this.setting.showsNotes) {
+    const notes = this.adaptations(this.source.text).flatMap(({ notes }) => notes);
+    if (notes.length && this.target.config.notes === 'on') {
       this.cell.emit({ kind: 'display', id: `old-code-${this.source.file}`, data: renderNote(notes.join(' ')) });
     }
-    return { unit, build, plan: undefined };
+    return { unit, build, plan: undefined, device: this.target.device };
   }
 }

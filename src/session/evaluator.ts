@@ -1,14 +1,7 @@
 // What a front end needs of a session: code and an AbortSignal go in, typed events come out.
 import type { Failure } from '../base/failure.js';
 import type { Bundle } from '../render/bundle.js';
-
-export type CellEvent =
-  | { kind: 'stream'; name: 'stdout' | 'stderr'; text: string }
-  /** A later event of the same cell with the same `id` replaces this output in place. */
-  | { kind: 'display'; data: Bundle; id?: string }
-  /** The value of the cell's last expression. */
-  | { kind: 'result'; data: Bundle }
-  | { kind: 'clear'; wait: boolean };
+import type { CellEvent } from '../render/cell-event.js';
 
 export interface CellRequest {
   code: string;
@@ -16,9 +9,16 @@ export interface CellRequest {
   count: number;
   /** Aborting interrupts the cell, whose outcome is then `Interrupted`. */
   signal: AbortSignal;
+  /** Has no effect after the cell's reply: see OutputSink. */
   emit(event: CellEvent): void;
   /** Asks for one line, without its newline; null is end of file. Absent when the client allows no input. */
   input?(prompt: string): Promise<string | null>;
+}
+
+/** Takes output at any time, such as the result of a check that went on after its cell's reply. */
+export interface OutputSink {
+  /** Adds to the output of the cell with this execution count. */
+  show(count: number, event: CellEvent): void;
 }
 
 export type CellOutcome = { status: 'ok' } | { status: 'error'; ename: string; evalue: string; traceback: string[] };

@@ -2,22 +2,7 @@
 import { usageError } from '../base/failure.js';
 import type { Arguments, Flag, Magic } from './magic.js';
 import { nearest } from '../base/nearest.js';
-
-const piece = /'([^']*)'|"((?:\\[^]|[^"\\])*)"|\\([^]|$)|([^\s'"\\]+)|(\s+)|['"]/gy;
-
-/** Quotes and backslashes work as in a shell, and so does a `#` comment. Nothing is expanded. */
-export function splitWords(line: string): string[] {
-  const words: string[] = [];
-  let isInWord = false;
-  for (const [text, single, double, escaped, bare, blank] of line.matchAll(piece)) {
-    if (!isInWord && bare !== undefined && /^(#|\/\/)$/.test(bare)) break;
-    const part = single ?? double?.replace(/\\(["\\$`])/g, '$1') ?? escaped ?? bare;
-    if (part === undefined && !blank) throw usageError(`A ${text} is never closed in: ${line}`);
-    if (part !== undefined) words.push((isInWord ? words.pop() : '') + part);
-    isInWord = part !== undefined;
-  }
-  return words;
-}
+import { splitWords } from '../base/shell-words.js';
 
 export function flagUsage({ name, short, value }: Flag): string {
   return `${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`;

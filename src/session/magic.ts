@@ -1,3 +1,5 @@
+import { usageError } from '../base/failure.js';
+import { didYouMean } from '../base/nearest.js';
 import type { CellRequest } from './evaluator.js';
 import type { Notebook } from './notebook.js';
 
@@ -27,7 +29,7 @@ export interface MagicCall {
   parse(): Arguments;
   /** What follows a cell magic's line, as typed. */
   body: string;
-  /** The body after as many blank lines as stood before it, so that its lines count as the editor's do. */
+  /** The body, after a blank line for each line above it, so that its line numbers are the editor's. */
   code: string;
   cell: CellRequest;
   notebook: Notebook;
@@ -44,6 +46,20 @@ export interface Magic {
   /** Further lines for `%help NAME`. */
   details?: readonly string[];
   flags?: readonly Flag[];
+  /** Set if the line is C++, in which nothing is expanded, or a command, whose variables the shell expands. */
+  line?: 'code' | 'shell';
   /** Throws a Failure to fail the cell. */
   run(call: MagicCall): void | Promise<void>;
+}
+
+const namesOf = ({ name, aliases = [] }: Magic) => [name, ...aliases];
+
+export function findMagic(name: string, magics: readonly Magic[]): Magic | undefined {
+  return magics.find((magic) => namesOf(magic).includes(name));
+}
+
+export function requireMagic(name: string, magics: readonly Magic[]): Magic {
+  const magic = findMagic(name, magics);
+  if (magic) return magic;
+  throw usageError(`There is no magic ${name}.${didYouMean(name, magics.flatMap(namesOf))}`, '%help lists them all.');
 }

@@ -8,20 +8,21 @@ import { type Macro, parseDirective, parseMacro } from '../language/syntax/macro
 import { type ParsedCell, parseCell } from '../language/syntax/parse.js';
 import { tokenize } from '../language/syntax/tokens.js';
 import { userFolders } from '../toolchain/flags.js';
-import type { Rig } from '../device/device.js';
+import type { Device } from '../device/device.js';
+import type { CellBuilder } from './builders.js';
+import type { Settings } from './notebook.js';
 
-export interface Setting {
-  rig: Rig;
-  flags: readonly string[];
-  cwd: string;
-  showsNotes: boolean;
+/** What a cell is compiled for, and with. */
+export interface Target extends Settings {
+  device: Device;
+  builder: CellBuilder;
 }
 
 class Consulted extends Error {}
 
-export async function parseWithMacros(source: CellSource, scope: Scope, setting: Setting): Promise<ParsedCell> {
-  const { rig, flags, cwd } = setting;
-  const folders = [cwd, ...userFolders(flags), ...rig.toolkit.includeDirs, '/usr/include'];
+export async function parseWithMacros(source: CellSource, scope: Scope, target: Target): Promise<ParsedCell> {
+  const { device, builder, flags, cwd } = target;
+  const folders = [cwd, ...userFolders(flags), ...device.toolkit.includeDirs, '/usr/include'];
   const hasInclude = (header: string) => {
     const name = header.replace(/^[<"]|[>"]$/g, '');
     return /^<\w+>$/.test(header) || folders.some((folder) => existsSync(resolve(cwd, folder, name)));
@@ -38,7 +39,7 @@ export async function parseWithMacros(source: CellSource, scope: Scope, setting:
   const own = includesIn(source.text).map(({ header }) => header);
   const names = new Set([...scope.state.headers.map(({ name }) => name), ...own].filter((name) => /^[<"]/.test(name)));
   const lines = [...names].flatMap((name) => [`#if __has_include(${name})`, `#include ${name}`, '#endif']);
-  const values = await rig.builder.predefinedMacros(rig.architecture, flags, lines, cwd);
+  const values = await builder.predefinedMacros(device.architecture, flags, lines, cwd);
   return parseCell(source, scope, { macro: (name) => asMacro(name, values.get(name)), hasInclude });
 }
 

@@ -1,12 +1,10 @@
-// Node compiles code when it is first called, which makes a kernel's first cell several times as slow as an unchanged
-// cell should be. So a kernel that has nothing to do yet runs a small program, unseen and in a notebook of its own.
+// Node compiles a function when it is first called, which makes a kernel's first cell several times as slow as later
+// ones. So a kernel that has nothing to do yet runs a small program, unseen and in a notebook of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Hub } from './hub.js';
-import type { Rig } from '../device/device.js';
-import { Rigs } from '../device/devices.js';
+import { OpenNotebook, type SessionParts } from './open-notebook.js';
 
 const quietMilliseconds = 300;
-/** Regular expressions and busy functions are compiled a second time. */
+/** V8 optimises hot code only after it has run more than once. */
 const runs = 3;
 
 const program = `#include <stdio.h>
@@ -23,14 +21,15 @@ int main() {
   printf("%g\\n", host[0]);
 }`;
 
-/** Gives way at once when `signal` aborts. */
-export async function practise(rig: Rig, signal: AbortSignal): Promise<void> {
+/** Stops at once when `signal` aborts. */
+export async function warmUp(parts: SessionParts, signal: AbortSignal): Promise<void> {
   await sleep(quietMilliseconds, undefined, { signal, ref: false });
-  const hub = new Hub([], '/', new Rigs(rig));
-  hub.cwd = hub.folder;
+  const notebook = new OpenNotebook(parts, '/');
+  notebook.commands.configure({ cwd: notebook.folder });
+  const cell = { code: program, count: 1, signal, emit() {} };
   try {
-    for (let run = 0; run < runs; run++) await hub.execute(program, { code: program, count: 1, signal, emit() {} });
+    for (let run = 0; run < runs; run++) await notebook.commands.execute(program, cell);
   } finally {
-    await hub.dispose();
+    await notebook.dispose();
   }
 }

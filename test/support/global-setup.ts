@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { realParts } from '../../src/app.js';
 import { packagePath } from '../../src/base/paths.js';
-import { Rigs } from '../../src/device/devices.js';
+import { Builder } from '../../src/toolchain/builder.js';
 import { ensureTools } from '../../src/toolchain/conda.js';
 import { ensureToolkit } from '../../src/device/toolkit.js';
 import { testTools } from './tools.js';
@@ -14,7 +15,8 @@ export async function setup(): Promise<void> {
 
 /** Kernels that live for seconds would each begin this work, and none finish it. */
 async function warmCache(): Promise<void> {
-  const { builder, architecture } = await new Rigs().current();
+  const { toolkit, libraryDirs, architecture } = await realParts().devices.current();
+  const builder = new Builder(toolkit, { libraryDirs });
   await builder.prepareCommon(architecture);
   builder.dispose();
 }

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { CellEvent } from '../../src/session/evaluator.js';
-import { createSession } from '../../src/session/session.js';
+import type { CellEvent } from '../../src/render/cell-event.js';
+import { createSession } from '../../src/app.js';
 import { Background } from '../../src/toolchain/fast/background.js';
 
 // These notebooks are never edited, so headers that were prepared for one would not be used.

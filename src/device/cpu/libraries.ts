@@ -1,15 +1,17 @@
-// Builds the library that stands in for CUDA's runtime, cuBLAS and cuRAND, and gives it each of their names.
+// Builds the library that replaces CUDA's runtime, cuBLAS and cuRAND, and gives it each of their names.
 import { existsSync, readFileSync } from 'node:fs';
 import { link, symlink } from 'node:fs/promises';
 import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { packagePath } from '../../base/paths.js';
+import { protocolHeader } from '../../runtime/protocol/header.js';
 import { buildNative, sourcesIn } from '../../toolchain/native.js';
 import type { Toolkit } from '../../toolchain/types.js';
 
 const native = (...parts: string[]) => packagePath('src/native/cpu-device', ...parts);
 
-/** Named levels, not -march=native, so that machines which share a cache never run each other's instructions. */
+/** Flags for this CPU's vector instructions. They are named one by one, not -march=native,
+ * so that machines which share a cache never run each other's instructions. */
 function processorFlags(): string[] {
   if (machine() !== 'x86_64') return [];
   const present = new Set(/^flags\s*:(.*)/m.exec(readFileSync('/proc/cpuinfo', 'utf8'))?.[1]?.split(' '));
@@ -105,6 +107,7 @@ export async function buildLibraries(toolkit: Toolkit): Promise<string> {
     kind: 'library',
     sources: [],
     generated: {
+      ...protocolHeader,
       'operations.cpp': together('operations'),
       'executor.cpp': together('executor', 'checks'),
       'runtime.cpp': together('runtime'),

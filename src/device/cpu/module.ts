@@ -1,4 +1,4 @@
-// One fatbin's code, and the replies through which native/executor/program.cpp receives it.
+// One fatbin's code, and the replies through which native/cpu-device/executor/program.cpp receives it.
 import type { SourceLine } from '../../base/failure.js';
 import type { Reply } from '../../runtime/protocol/message.js';
 import type { Locations } from './locations.js';

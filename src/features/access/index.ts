@@ -1,10 +1,12 @@
-import type { Trace, TracedLaunch } from './trace.js';
+import type { Fields, MessageHandlers } from '../../runtime/protocol/message.js';
+import { readTrace } from './trace.js';
 import { kernelName } from '../../language/signatures.js';
 import { usageError } from '../../base/failure.js';
 import { renderAccess } from './render.js';
 import { renderNote } from '../../render/note.js';
 import { counted, type Dim3, formatShape } from '../../render/units.js';
 import type { Magic } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
 
 const mostLaunches = 8;
 
@@ -14,7 +16,7 @@ function readBlock(text = '0'): Dim3 {
   return [x, y, z];
 }
 
-export const access: Magic = {
+const magic: Magic = {
   name: '%%access',
   summary: "Draws which thread touched which element in the cell's launches, and counts what each line cost.",
   details: ["The cell runs on the CPU device, on a copy of the notebook's state, and leaves nothing behind."],
@@ -31,7 +33,7 @@ export const access: Magic = {
     const launched = new Set<string>();
     const shapes = new Set<string>();
     const tooSmall: Dim3[] = [];
-    const choose = ({ kernel, grid, block }: TracedLaunch) => {
+    const choose = ({ kernel, grid, block }: Fields<'cpu.launching'>) => {
       const name = kernelName(kernel);
       launched.add(name);
       if (wanted.length && !wanted.some((one) => name === one || name.startsWith(`${one}<`))) return undefined;
@@ -40,16 +42,21 @@ export const access: Magic = {
       if (shapes.has(shape) || shapes.add(shape).size > mostLaunches) return undefined;
       return (z * grid[1] + y) * grid[0] + x;
     };
-    const draw = (trace: Trace) => cell.emit({ kind: 'display', data: renderAccess(trace, [x, y, z]) });
 
-    const compiled = await notebook.compile(code, cell, { onCpu: true });
-    const fork = await notebook.fork(cell, { onCpu: true, cpu: { trace: true }, empty: !compiled.plan });
-    try {
-      const { failure } = await fork.run(compiled, cell, { quiet: true, handlers: fork.cpu?.tracing(choose, draw) });
-      if (failure) throw failure;
-    } finally {
-      fork.kill();
-    }
+    const compiled = await notebook.commands.compile(code, cell, { onCpu: true });
+    const handlers: MessageHandlers = {
+      'cpu.launching': ({ fields }) => [choose(fields) ?? []].flat(),
+      'cpu.trace': (message, context) => {
+        const trace = readTrace(message, context, compiled.device);
+        return void cell.emit({ kind: 'display', data: renderAccess(trace, [x, y, z]) });
+      },
+    };
+    const { failure } = await notebook.commands.runIsolated(compiled, cell, {
+      cpu: { trace: true },
+      handlers,
+      quiet: true,
+    });
+    if (failure) throw failure;
 
     if (shapes.size > mostLaunches) {
       const more = counted(shapes.size - mostLaunches, 'further launch', 'further launches');
@@ -63,3 +70,5 @@ export const access: Magic = {
     throw usageError('%%access has nothing to draw: the cell launched no kernel.');
   },
 };
+
+export const access: Feature = { magics: [magic] };

@@ -1,12 +1,10 @@
-// Reads what native/checks/tracer.cpp recorded of one launch.
-import { z } from 'zod';
+// Reads what native/cpu-device/checks/tracer.cpp recorded of one launch.
 import { kernelName } from '../../language/signatures.js';
 import { parameterNames } from '../../diagnose/source.js';
 import type { Place } from '../../base/failure.js';
-
-import type { NativeMessage, MessageContext } from '../../runtime/protocol/message.js';
-import { accessKind, type Counts, counts, dim3 } from '../../runtime/protocol/cpu-device.js';
-import type { Locations } from '../../device/cpu/locations.js';
+import type { Fields, Message, MessageContext } from '../../runtime/protocol/message.js';
+import { type Counts, counts } from '../../runtime/protocol/cpu-device.js';
+import type { Device } from '../../device/device.js';
 import type { Module } from '../../device/cpu/module.js';
 
 /** One thread's access. Those that a warp made together have the same `request`, and requests count up. */
@@ -21,7 +19,7 @@ export interface Touch {
 /** One kind of access to one allocation or variable, by the block that was followed. */
 export interface TracedArray {
   space: 'global' | 'shared';
-  kind: z.infer<typeof accessKind>;
+  kind: 'read' | 'write' | 'atomic';
   /** The same for all kinds of access to this array. */
   base: string;
   bytes: number;
@@ -33,11 +31,7 @@ export interface TracedArray {
   touches: Touch[];
 }
 
-export const tracedLaunch = z.object({ kernel: z.string(), grid: dim3, block: dim3 });
-/** `kernel` is its signature. */
-export type TracedLaunch = z.infer<typeof tracedLaunch>;
-
-export interface Trace extends TracedLaunch {
+export interface Trace extends Fields<'cpu.launching'> {
   /** In the order of the source. Lines outside the notebook are counted together, last. */
   lines: { place?: Place; counts: Counts }[];
   /** How many blocks, spread over the grid, the lines were counted in. */
@@ -46,26 +40,6 @@ export interface Trace extends TracedLaunch {
   /** The block made more accesses than were kept. */
   truncated: boolean;
 }
-
-const traceFields = tracedLaunch.extend({
-  module: z.number(),
-  function: z.number(),
-  countedBlocks: z.number(),
-  lines: z.array(z.object({ location: z.number(), counts })),
-  arrays: z.array(
-    z.object({
-      space: z.enum(['global', 'shared']),
-      kind: accessKind,
-      location: z.number(),
-      base: z.string(),
-      bytes: z.number(),
-      elementBytes: z.number(),
-      argument: z.number(),
-      variable: z.number(),
-    }),
-  ),
-  truncated: z.boolean(),
-});
 
 const touchBytes = 32;
 
@@ -88,25 +62,21 @@ function parametersOf(module: Module | undefined, index: number, signature: stri
     : [];
 }
 
-export function readTrace(
-  fact: NativeMessage,
-  context: MessageContext,
-  modules: readonly Module[],
-  locations: Locations,
-): Trace {
-  const { module: id, function: index, ...fields } = traceFields.parse(fact.fields);
-  const placeOf = (location: number) => context.locate(locations.at(location).source);
+export function readTrace(message: Message<'cpu.trace'>, context: MessageContext, { loaded }: Device): Trace {
+  const { module: id, function: index, ...fields } = message.fields;
+  const module = loaded?.modules[id];
+  const placeOf = (location: number) => context.locate(loaded?.locations.at(location).source ?? []);
 
-  const parameters = parametersOf(modules[id], index, fields.kernel, context);
+  const parameters = parametersOf(module, index, fields.kernel, context);
   const arrays = fields.arrays.map(({ location, argument, variable, ...array }): TracedArray => {
-    const variables = array.space === 'shared' ? modules[id]?.sharedVariables : modules[id]?.variables;
+    const variables = array.space === 'shared' ? module?.sharedVariables : module?.variables;
     const declared = variables?.[variable]?.name;
     const unnamed = array.space === 'shared' ? 'dynamic shared memory' : 'an allocation';
     const passed = argument < 0 ? unnamed : parameters[argument] || `argument ${argument + 1}`;
     return { ...array, name: declared ? variableName(declared) : passed, place: placeOf(location), touches: [] };
   });
-  for (let at = 0; at < fact.payload.length; at += touchBytes) {
-    const field = (index: number) => fact.payload.readDoubleLE(at + 8 * index);
+  for (let at = 0; at < message.payload.length; at += touchBytes) {
+    const field = (index: number) => message.payload.readDoubleLE(at + 8 * index);
     arrays[field(0)]?.touches.push({ offset: field(1), thread: field(2), request: field(3) });
   }
 

@@ -7,7 +7,7 @@ import { parseCell } from '../../language/syntax/parse.js';
 import type { Predefined } from '../../language/syntax/preprocess.js';
 import { packagePath } from '../../base/paths.js';
 import { adaptOldCode } from '../old-cuda/old-code.js';
-import { quote } from '../shell/pipelines.js';
+import { quote } from 'shlex';
 import { defineOf, StepReader } from './steps.js';
 import { assemble, type Piece } from './text.js';
 import { Translation } from './translation.js';

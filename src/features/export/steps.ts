@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { cellParts, normalize } from '../../language/cell-parts.js';
 import { includesIn } from '../../language/syntax/includes.js';
 import { isPython } from '../python/language.js';
-import { shellWords } from '../shell/pipelines.js';
+import { splitWords } from '../../base/shell-words.js';
 
 export type Step =
   | { kind: 'code'; code: string; isAlone: boolean }
@@ -15,6 +15,8 @@ export type Step =
 const ignorable = /^%(?:help|who|gpu|config|explain|ptx|sass|load_ext|reload_ext|matplotlib|%html|%markdown)$/;
 /** Magics whose body runs as it would without them. */
 const wrappers = /^%%(?:time|sanitize|access|profile)$/;
+/** Magics whose line matters here. The lines of others may be C++, with quotes that are never closed. */
+const takesWords = /^%(?:flags|%writefile|%file|%cu|%cuda|%cuda_group_save)$/;
 
 export class StepReader {
   /** The files that cells have written, by name. */
@@ -31,7 +33,7 @@ export class StepReader {
       if (part.kind === 'shell') return [{ kind: 'skipped', what: 'a shell line' }];
       if (part.kind === 'code') return [{ kind: 'code', code: this.withHeaders(part.code), isAlone: false }];
       const { name, code, body } = part;
-      const words = shellWords(part.line);
+      const words = takesWords.test(name) ? splitWords(part.line) : [];
       const value = (short: string, long: string) => words.find((_, i) => [short, long].includes(words[i - 1] ?? ''));
       const file = /^%%(?:writefile|file)$/.test(name) ? words.at(-1) : value('-n', '--name');
       if (file && /^%%(?:writefile|file|cuda|cuda_group_save)$/.test(name)) {
@@ -44,7 +46,7 @@ export class StepReader {
       if (name === '%time') return this.read(part.line, isDefined);
       if (wrappers.test(name)) return this.read(code, isDefined);
       if (name !== '%%cuda' && name !== '%%cu') return ignorable.test(name) ? [] : [{ kind: 'skipped', what: name }];
-      const flags = shellWords(value('-c', '--compiler-args') ?? '');
+      const flags = splitWords(value('-c', '--compiler-args') ?? '');
       const macros = flags.flatMap((flag) => defineOf(flag) ?? []);
       return [
         { kind: 'flags', flags: flags.filter((flag) => !defineOf(flag)) },

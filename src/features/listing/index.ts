@@ -1,5 +1,6 @@
 // %ptx and %sass.
 import type { Magic } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
 
 function codeMagic(language: 'PTX' | 'SASS', summary: string): Magic {
   return {
@@ -12,8 +13,7 @@ function codeMagic(language: 'PTX' | 'SASS', summary: string): Magic {
   };
 }
 
-export const ptx = codeMagic('PTX', "Shows a kernel's PTX under its source lines, with its registers and spills.");
-export const sass = codeMagic(
-  'SASS',
-  "Shows a kernel's machine code under its source lines, with its registers and spills.",
-);
+const ptx = codeMagic('PTX', "Shows a kernel's PTX under its source lines, with its registers and spills.");
+const sass = codeMagic('SASS', "Shows a kernel's machine code under its source lines, with its registers and spills.");
+
+export const listing: Feature = { magics: [ptx, sass] };

@@ -54,7 +54,7 @@ async function freshVersions(notebook: Notebook, name: string, cell: CellRequest
     ? `{ cudaFuncAttributes attributes; cudaFuncGetAttributes(&attributes, ${qualified}); }`
     : `{ using ::${qualified}; }`;
   // Its warnings were shown when it was defined.
-  const { build } = await notebook.compile(code, { ...cell, emit: () => undefined });
+  const { build } = await notebook.commands.compile(code, { ...cell, emit: () => undefined });
   return versionsIn((await notebook.device()).toolkit, build, name);
 }
 

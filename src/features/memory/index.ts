@@ -5,6 +5,7 @@ import { renderNote } from '../../render/note.js';
 import { counted, formatBytes } from '../../render/units.js';
 import { takeInventory } from './inventory.js';
 import type { Magic, MagicCall } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
 
 async function show({ notebook, cell }: MagicCall): Promise<void> {
   const { gpu, architecture } = await notebook.device();
@@ -17,8 +18,8 @@ async function show({ notebook, cell }: MagicCall): Promise<void> {
 async function free({ notebook, cell }: MagicCall): Promise<void> {
   const lost = (await takeInventory(notebook, cell)).holdings.filter(({ isLost }) => isLost);
   const addresses = lost.map(({ allocation }) => String(allocation.base));
-  const ending = await (await notebook.live(cell)).call('icuda_free_allocations', addresses, cell);
-  if (ending.kind === 'interrupted') throw new Failure('Interrupted', 'the cell was interrupted');
+  const ending = await notebook.commands.call('freeAllocations', addresses, {}, cell);
+  if (ending?.kind === 'interrupted') throw new Failure('Interrupted', 'the cell was interrupted');
   const bytes = lost.reduce((sum, { allocation }) => sum + allocation.bytes, 0);
   const text = lost.length
     ? `Freed ${formatBytes(bytes)} in ${counted(lost.length, 'lost allocation')}.`
@@ -26,7 +27,7 @@ async function free({ notebook, cell }: MagicCall): Promise<void> {
   cell.emit({ kind: 'display', data: renderNote(text) });
 }
 
-export const gpu: Magic = {
+const gpu: Magic = {
   name: '%gpu',
   operands: '[free | use N]',
   summary: "Shows the device and the notebook's allocations.",
@@ -39,7 +40,9 @@ export const gpu: Magic = {
     const ordinal = /^use (\d+)$/.exec(words)?.[1];
     if (words === 'free') return free(call);
     if (words && !ordinal) throw usageError(`%gpu takes nothing, \`free\` or \`use N\`, and was given "${words}".`);
-    if (ordinal) await call.notebook.useGpu(Number(ordinal), call.cell);
+    if (ordinal) await call.notebook.commands.useGpu(Number(ordinal), call.cell);
     return show(call);
   },
 };
+
+export const memory: Feature = { magics: [gpu] };

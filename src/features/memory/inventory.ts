@@ -1,25 +1,22 @@
 // Asks the notebook's process what it has allocated, and which variables lead there.
-import { z } from 'zod';
 import type { Holding, Inventory } from '../../diagnose/process-state.js';
 import { Failure } from '../../base/failure.js';
 import type { CellRequest } from '../../session/evaluator.js';
 import type { Notebook } from '../../session/notebook.js';
-import * as facts from '../../runtime/protocol/cuda.js';
+import type { Fields } from '../../runtime/protocol/message.js';
 import { isUsersCall, Resolver } from '../../session/monitor/resolver.js';
 
-const report = z.object({
-  allocations: z.array(facts.allocation.omit({ freed: true }).extend({ reached: z.boolean(), holders: z.string() })),
-  memory: facts.memory.optional(),
-  limits: facts.limits.optional(),
-});
-
 export async function takeInventory(notebook: Notebook, cell: CellRequest): Promise<Inventory> {
-  let fields: unknown;
-  const runner = await notebook.live(cell);
-  await runner.call('icuda_inventory', [], cell, { 'watch.inventory': (fact) => void (fields = fact.fields) });
-  if (!fields) throw new Failure('Interrupted', "the notebook's process ended before it had listed its memory");
+  let report: Fields<'cuda.inventory'> | undefined;
+  await notebook.commands.call(
+    'listAllocations',
+    [],
+    { 'cuda.inventory': ({ fields }) => void (report = fields) },
+    cell,
+  );
+  if (!report) throw new Failure('Interrupted', "the notebook's process ended before it had listed its memory");
 
-  const { allocations, memory, limits } = report.parse(fields);
+  const { allocations, memory, limits } = report;
   const resolver = new Resolver((await notebook.device()).toolkit, notebook);
   const holdings = allocations
     .toSorted((a, b) => a.serial - b.serial)

@@ -3,7 +3,7 @@ import { renderNote } from '../../render/note.js';
 import { renderTable } from '../../render/table.js';
 import { type Config, settings } from '../../session/config.js';
 import type { Magic } from '../../session/magic.js';
-import { nearest } from '../../base/nearest.js';
+import { didYouMean } from '../../base/nearest.js';
 
 const names = Object.keys(settings) as (keyof Config)[];
 const synonyms: Record<string, string> = { true: 'on', 1: 'on', yes: 'on', false: 'off', 0: 'off', no: 'off' };
@@ -11,8 +11,7 @@ const synonyms: Record<string, string> = { true: 'on', 1: 'on', yes: 'on', false
 function withSetting(config: Config, given: string, text: string | undefined): Config {
   const name = names.find((candidate) => candidate === given);
   if (!name) {
-    const guess = nearest(given, names);
-    const sentence = `There is no setting ${given}.${guess ? ` Did you mean ${guess}?` : ''}`;
+    const sentence = `There is no setting ${given}.${didYouMean(given, names)}`;
     throw usageError(sentence, `The settings are ${names.join(', ')}.`);
   }
   const choices: readonly string[] = settings[name].choices;
@@ -34,10 +33,10 @@ export const config: Magic = {
       });
     }
     const words = line.split(/[\s=]+/).filter(Boolean);
-    let changed = notebook.config;
+    let changed = notebook.settings.config;
     for (let i = 0; i < words.length; i += 2)
       changed = withSetting(changed, words[i] ?? '', words[i + 1]?.toLowerCase());
-    notebook.config = changed;
+    notebook.commands.configure({ config: changed });
     if (words.length) return;
 
     const columns = ['setting', 'value', 'choices', 'meaning'].map((title) => ({ title, align: 'left' as const }));

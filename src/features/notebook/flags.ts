@@ -1,9 +1,8 @@
+import { join } from 'shlex';
 import { Failure, usageError } from '../../base/failure.js';
 import { renderNote } from '../../render/note.js';
-import { splitWords } from '../../session/magic-arguments.js';
+import { splitWords } from '../../base/shell-words.js';
 import type { Magic, MagicCall } from '../../session/magic.js';
-
-const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 export const flags: Magic = {
   name: '%flags',
@@ -15,8 +14,9 @@ export const flags: Magic = {
     const words = splitWords(call.line);
     const mode = words[0] === '--add' || words[0] === '--clear' ? words.shift() : undefined;
     if (mode === '--clear' && words.length) throw usageError('%flags --clear takes nothing more.');
-    if (mode || words.length) await change(mode === '--add' ? [...notebook.flags, ...words] : words, call);
-    const text = notebook.flags.length ? `Flags: ${notebook.flags.map(quoted).join(' ')}` : 'No flags are set.';
+    if (mode || words.length) await change(mode === '--add' ? [...notebook.settings.flags, ...words] : words, call);
+    const { flags } = notebook.settings;
+    const text = flags.length ? `Flags: ${join([...flags])}` : 'No flags are set.';
     cell.emit({ kind: 'display', data: renderNote(text) });
   },
 };
@@ -24,12 +24,12 @@ export const flags: Magic = {
 /** Flags that nvcc refuses would break every later cell, so they are tried first. */
 async function change(wanted: readonly string[], { notebook, cell }: MagicCall): Promise<void> {
   await notebook.device();
-  const before = notebook.flags;
-  notebook.flags = wanted;
+  const before = notebook.settings.flags;
+  notebook.commands.configure({ flags: wanted });
   try {
-    if (wanted.length) await notebook.compile('', cell, { alone: true });
+    if (wanted.length) await notebook.commands.compile('', cell, { alone: true });
   } catch (error) {
-    notebook.flags = before;
+    notebook.commands.configure({ flags: before });
     if (!(error instanceof Failure) || error.name !== 'CompileError') throw error;
     throw usageError(`nvcc refuses these flags: ${error.message}`, 'The flags stay as they were.');
   }

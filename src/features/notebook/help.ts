@@ -1,8 +1,7 @@
 import { renderNote } from '../../render/note.js';
 import { renderTable } from '../../render/table.js';
 import { flagUsage, usageOf } from '../../session/magic-arguments.js';
-import type { Magic } from '../../session/magic.js';
-import { findMagic } from '../../session/run-magic.js';
+import { type Magic, requireMagic } from '../../session/magic.js';
 
 function describe(magic: Magic) {
   const flags = (magic.flags ?? []).map((flag) => `  ${flagUsage(flag)}: ${flag.help}`);
@@ -19,7 +18,7 @@ export const help: Magic = {
     const [wanted] = parse().operands;
     if (wanted) {
       const matches = magics.filter(({ name }) => name.replace(/^%+/, '') === wanted);
-      const chosen = matches.length ? matches : [findMagic(wanted.replace(/^(?!%)/, '%'), magics)];
+      const chosen = matches.length ? matches : [requireMagic(wanted.replace(/^(?!%)/, '%'), magics)];
       return chosen.forEach((magic) => cell.emit({ kind: 'display', data: describe(magic) }));
     }
     const columns = ['magic', 'what it does'].map((title) => ({ title, align: 'left' as const }));

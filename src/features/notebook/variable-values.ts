@@ -1,9 +1,9 @@
 // Reads variables' values from their bytes, without running any code of the user's.
-import { z } from 'zod';
 import { formatNumber, quote } from '../../render/scalar.js';
-import type { Runner } from '../../session/notebook.js';
+import type { MessageHandlers } from '../../runtime/protocol/message.js';
+import type { CellRequest } from '../../session/evaluator.js';
+import type { Notebook } from '../../session/notebook.js';
 
-const variable = z.object({ name: z.string(), type: z.string(), size: z.number() });
 const maxElements = 8;
 const maxCharacters = 60;
 
@@ -44,16 +44,15 @@ function valueText(fullType: string, size: number, bytes: Buffer): string | unde
   return `[${shown.join(', ')}${count > maxElements ? `, … ${count} in all` : ''}]`;
 }
 
-/** By name: these variables, or all. */
-export async function peek(runner: Runner | undefined, names: readonly string[] = []): Promise<Map<string, string>> {
+/** The values of these variables, or of all, by name. With no `cell` to wait in, only those that are at hand. */
+export async function readValues(notebook: Notebook, names: readonly string[], cell?: CellRequest) {
   const values = new Map<string, string>();
-  const unseen = { code: '', count: 0, signal: new AbortController().signal, emit() {} };
-  await runner?.call('icuda_variables', names, unseen, {
-    'cell.variable': ({ fields, payload }) => {
-      const { name, type, size } = variable.parse(fields);
+  const handlers: MessageHandlers = {
+    'cell.variable': ({ fields: { name, type, size }, payload }) => {
       const text = valueText(type, size, payload);
       return void (text !== undefined && values.set(name, text));
     },
-  });
+  };
+  await notebook.commands.call('listVariables', names, handlers, cell);
   return values;
 }

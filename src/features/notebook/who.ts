@@ -5,7 +5,7 @@ import { lineOf, type Span, spanText } from '../../language/syntax/cell.js';
 import { type Definition, namespacePrefix } from '../../language/syntax/item.js';
 import { renderNote } from '../../render/note.js';
 import { renderTable } from '../../render/table.js';
-import { peek } from './variable-values.js';
+import { readValues } from './variable-values.js';
 import type { Magic } from '../../session/magic.js';
 
 const maxTextLength = 90;
@@ -43,7 +43,7 @@ export const who: Magic = {
   aliases: ['%whos'],
   summary: "Lists the notebook's variables and definitions.",
   async run({ notebook, cell }) {
-    const values = notebook.scope.state.variables.size ? await peek(await notebook.live(cell)) : undefined;
+    const values = notebook.scope.state.variables.size ? await readValues(notebook, [], cell) : undefined;
     const variables = [...notebook.scope.state.variables.values()].map(({ name, type }) => [
       name,
       /\{lambda|__nv_h?dl_/.test(type) ? 'lambda' : brief(tidyType(type)),

@@ -9,11 +9,12 @@ import { saveBody } from '../shell/save-file.js';
 import { usageError } from '../../base/failure.js';
 import type { Notebook } from '../../session/notebook.js';
 import type { Arguments, Flag, Magic, MagicCall } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
 
 const groupFlag: Flag = { name: 'group', short: 'g', value: 'GROUP', help: 'the group of files' };
 
 const groupFolder = (notebook: Notebook, group: string) => join(notebook.folder, 'groups', group);
-const sourceFolder = (notebook: Notebook) => pluginOf(notebook).sourceFolder ?? join(notebook.cwd, 'src');
+const sourceFolder = (notebook: Notebook) => pluginOf(notebook).sourceFolder ?? join(notebook.settings.cwd, 'src');
 
 /** A flag's value that names a file or a folder inside another. */
 function nameIn(args: Arguments, flag: string): string {
@@ -104,4 +105,4 @@ const groupDelete: Magic = {
   ),
 };
 
-export const pluginMagics: readonly Magic[] = [cuda, cudaRun, groupSave, groupRun, groupDelete];
+export const nvcc4jupyter: Feature = { magics: [cuda, cudaRun, groupSave, groupRun, groupDelete] };

@@ -7,9 +7,10 @@ import { formatSeconds } from '../../render/units.js';
 import type { CellRequest } from '../../session/evaluator.js';
 import type { Compiled, Notebook } from '../../session/notebook.js';
 import { print, remark } from '../shell/remark.js';
-import { shellWords } from '../shell/pipelines.js';
+import { splitWords } from '../../base/shell-words.js';
 import { fitFlags } from '../shell/tools/nvcc.js';
 import { pluginOf } from './state.js';
+import { renderFailure } from '../../render/failure.js';
 
 export const runFlags: readonly Flag[] = [
   { name: 'timeit', short: 't', help: 'time whole runs of the program, and hide its output' },
@@ -25,9 +26,9 @@ export function forgiving(run: (call: MagicCall) => void | Promise<void>): (call
     try {
       await run(call);
     } catch (error) {
-      const stops = call.notebook.config.nvcc4jupyter === 'fail' || call.cell.signal.aborted;
+      const stops = call.notebook.settings.config.nvcc4jupyter === 'fail' || call.cell.signal.aborted;
       if (stops || !(error instanceof Failure)) throw error;
-      call.notebook.showFailure(error, call.cell);
+      call.cell.emit({ kind: 'display', data: renderFailure(error) });
     }
   };
 }
@@ -50,11 +51,11 @@ export async function runProgram(program: Program, args: Arguments | undefined, 
   const profiler = option('profiler')?.toLowerCase() ?? 'ncu';
   if (profiler !== 'ncu' && profiler !== 'nsys') throw usageError(`the profiler must be ncu or nsys, not ${profiler}`);
 
-  const compiled = await build(program, shellWords(option('compiler-args') ?? ''), cell, notebook);
+  const compiled = await build(program, splitWords(option('compiler-args') ?? ''), cell, notebook);
   if (args?.has('timeit')) await timeRuns(compiled, cell, notebook);
   else if (args?.has('profile'))
-    await profile(compiled, profiler, shellWords(option('profiler-args') ?? ''), cell, notebook);
-  else await notebook.run(compiled, cell);
+    await profile(compiled, profiler, splitWords(option('profiler-args') ?? ''), cell, notebook);
+  else await notebook.commands.run(compiled, cell);
 }
 
 async function build(program: Program, given: string[], cell: CellRequest, notebook: Notebook): Promise<Compiled> {
@@ -76,7 +77,7 @@ async function build(program: Program, given: string[], cell: CellRequest, noteb
     ...program.includeDirs.filter((folder) => existsSync(folder)).map((folder) => `-I${folder}`),
     ...program.files.filter((_, index) => index !== main),
   ];
-  return notebook.compile(code, cell, { alone: true, flags });
+  return notebook.commands.compile(code, cell, { alone: true, flags });
 }
 
 async function timeRuns(compiled: Compiled, cell: CellRequest, notebook: Notebook): Promise<void> {
@@ -85,12 +86,12 @@ async function timeRuns(compiled: Compiled, cell: CellRequest, notebook: Noteboo
   const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
   while (times.length < runs && sum(times) < enoughSeconds) {
     const started = performance.now();
-    await notebook.run(compiled, { ...cell, emit: () => undefined }, { quiet: true });
+    await notebook.commands.run(compiled, { ...cell, emit: () => undefined }, { quiet: true });
     times.push((performance.now() - started) / 1000);
   }
   const mean = sum(times) / times.length;
   const deviation = Math.sqrt(sum(times.map((time) => (time - mean) ** 2)) / times.length);
-  const where = (await notebook.device()).gpu ? '' : ', on the CPU device';
+  const where = compiled.device.gpu ? '' : ', on the CPU device';
   print(
     cell,
     `${formatSeconds(mean)} ± ${formatSeconds(deviation)} per loop (mean ± std. dev. of ${times.length} runs, 1 loop each)${where}`,
@@ -98,24 +99,19 @@ async function timeRuns(compiled: Compiled, cell: CellRequest, notebook: Noteboo
 }
 
 async function profile(compiled: Compiled, profiler: string, args: string[], cell: CellRequest, notebook: Notebook) {
-  const { gpu, toolkit } = await notebook.device();
+  const { commands } = notebook;
+  const { gpu, toolkit } = compiled.device;
   const tool = gpu && toolkit.tool(profiler);
   if (!tool) {
     remark(
       cell,
       `${profiler} ${gpu ? 'is not installed' : 'needs a GPU'}, so the program runs with icuda's own timing table.`,
     );
-    const { config } = notebook;
-    notebook.config = { ...config, timings: 'on' };
-    return notebook.run(compiled, cell).finally(() => (notebook.config = config));
+    const { config } = notebook.settings;
+    commands.configure({ config: { ...config, timings: 'on' } });
+    return commands.run(compiled, cell).finally(() => commands.configure({ config }));
   }
   const words = profiler === 'nsys' && args.length === 0 ? ['profile', '--stats=true'] : args;
-  const fork = await notebook.fork(cell, { wrapper: [tool, ...words], empty: true });
-  try {
-    const { failure } = await fork.run(compiled, cell, { quiet: true });
-    await fork.finish(cell);
-    if (failure) throw failure;
-  } finally {
-    fork.kill();
-  }
+  const { failure } = await commands.runIsolated(compiled, cell, { wrapper: [tool, ...words], quiet: true });
+  if (failure) throw failure;
 }

@@ -6,7 +6,7 @@ import { renderCounters } from './render-counters.js';
 import { renderNote } from '../../render/note.js';
 import { renderTimeline } from './render-timeline.js';
 import { recordTimeline, timelineEnvironment } from './timeline.js';
-import { Profiler } from './ncu.js';
+import { runUnderNcu } from './ncu.js';
 
 export async function profile({ notebook, cell, code, parse }: MagicCall): Promise<void> {
   const given = parse();
@@ -14,31 +14,19 @@ export async function profile({ notebook, cell, code, parse }: MagicCall): Promi
     throw usageError(`%%profile does not know what to do with "${given.operands.join(' ')}"`);
   const show = (data: Bundle | undefined) => data && cell.emit({ kind: 'display', data });
   const { gpu } = await notebook.device();
-  const compiled = await notebook.compile(code, cell);
-  const profiler = gpu && !given.has('timeline') ? new Profiler(notebook, cell, compiled) : undefined;
-  try {
-    await profiler?.prepare();
-    const { timeline, handlers } = recordTimeline();
-    const { environment } = notebook;
-    notebook.environment = { ...environment, ...timelineEnvironment };
-    await notebook.run(compiled, cell, { handlers }).finally(() => (notebook.environment = environment));
+  const compiled = await notebook.commands.compile(code, cell);
+  const { timeline, handlers } = recordTimeline();
+  await notebook.commands.run(compiled, cell, { handlers, environment: timelineEnvironment });
 
-    show(renderTimeline(timeline));
-    const work = timeline.spans.filter(({ kind }) => kind !== 'range');
-    if (!gpu) return show(renderNote(withoutGpu));
-    if (work.some(({ start }) => start === undefined)) show(renderNote(withoutCupti, 'warning'));
-    if (!work.some(({ kind }) => kind === 'kernel'))
-      return show(renderNote('The cell launched no kernel, so there are no counters to read.'));
-    const profiled = await profiler?.profile();
-    if (profiled)
-      show(
-        'kernels' in profiled
-          ? renderCounters(profiled.kernels)
-          : renderNote(profiled.sentence, 'warning', profiled.advice),
-      );
-  } finally {
-    await profiler?.dispose();
-  }
+  show(renderTimeline(timeline));
+  const work = timeline.spans.filter(({ kind }) => kind !== 'range');
+  if (!gpu) return show(renderNote(withoutGpu));
+  if (work.some(({ start }) => start === undefined)) show(renderNote(withoutCupti, 'warning'));
+  if (!work.some(({ kind }) => kind === 'kernel'))
+    return show(renderNote('The cell launched no kernel, so there are no counters to read.'));
+  if (given.has('timeline')) return;
+  const read = await runUnderNcu(compiled, cell, notebook);
+  show('kernels' in read ? renderCounters(read.kernels) : renderNote(read.sentence, 'warning', read.advice));
 }
 
 const withoutGpu =

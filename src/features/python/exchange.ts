@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { arrayOf, type ArrayView, hasExtent, product, threeSizes } from '../show/array.js';
-import { type Value, valueSchema } from '../show/value.js';
+import type { Value } from '../../runtime/protocol/value.js';
 import { usageError } from '../../base/failure.js';
 import { formatCount } from '../../render/units.js';
 import type { CellRequest } from '../../session/evaluator.js';
@@ -75,7 +75,7 @@ export async function runWithVariables(
     statements.push(await takeBack(name, target, cell, notebook));
   }
   const text = statements.join(' ');
-  await notebook.run(await notebook.compile(text, { ...cell, code: text }), cell, { quiet: true });
+  await notebook.commands.run(await notebook.commands.compile(text, { ...cell, code: text }), cell, { quiet: true });
 }
 
 function problemOf(value: Value & { kind: 'array' }, array: ArrayView, { name, sizes }: Operand): string | undefined {
@@ -95,12 +95,12 @@ async function describe(operands: readonly Operand[], cell: CellRequest, noteboo
   const code = all
     .map(({ name, sizes }) => `icuda::show(${[name, ...sizes.map((size) => `size_t(${size})`)].join(', ')});`)
     .join(' ');
-  const compiled = await notebook.compile(code, { ...cell, code });
+  const compiled = await notebook.commands.compile(code, { ...cell, code });
   const waiting = [...all];
   let current: Described | undefined;
   const handlers: MessageHandlers = {
     'display.call': ({ fields }) => {
-      const [value, ...sizes] = z.array(valueSchema).parse(fields.arguments);
+      const [value, ...sizes] = fields.arguments;
       if (!(current = waiting.shift())) return undefined;
       current.value = value;
       if (value?.kind !== 'array') return undefined;
@@ -118,7 +118,7 @@ async function describe(operands: readonly Operand[], cell: CellRequest, noteboo
       return undefined;
     },
   };
-  const { failure } = await (await notebook.live(cell)).run(compiled, cell, { handlers, quiet: true });
+  const { failure } = await notebook.commands.runIsolated(compiled, cell, { inPlace: true, handlers, quiet: true });
   if (failure) throw failure;
   for (const { name, problem } of all) if (problem) throw usageError(`${name} ${problem}`);
   return all;

@@ -1,4 +1,4 @@
-// Magics that run in, or set up, the notebook's Python.
+// Python cells, and the magics that run in or set up the notebook's Python.
 import { join } from 'node:path';
 import { pluginOf } from '../nvcc4jupyter/state.js';
 import { runWithVariables } from './exchange.js';
@@ -7,8 +7,11 @@ import { reasons } from '../shell/recipes.js';
 import { remark } from '../shell/remark.js';
 import { usageError } from '../../base/failure.js';
 import type { Magic } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
+import { interceptCell, interceptPart } from './intercept.js';
+import { outputMagics } from './output-magics.js';
 
-const python: Magic = {
+const pythonCell: Magic = {
   name: '%%python',
   aliases: ['%%python3', '%%py'],
   summary: "Runs the cell in the notebook's lasting Python.",
@@ -49,7 +52,7 @@ const loadExtension: Magic = {
     const [name] = /^[\w.]+/.exec(line) ?? [];
     if (!name) throw usageError('%load_ext needs the name of a module');
     if (name === 'nvcc4jupyter' || name === 'nvcc_plugin') {
-      pluginOf(notebook).sourceFolder ??= join(notebook.cwd, 'src');
+      pluginOf(notebook).sourceFolder ??= join(notebook.settings.cwd, 'src');
       remark(cell, reasons.plugin);
     } else if (/^(?:autoreload|autotime|google\.colab\b.*)$/.test(name)) {
       remark(cell, `${name} works only in IPython, and was not loaded.`);
@@ -66,4 +69,8 @@ const matplotlib: Magic = {
   run: () => undefined,
 };
 
-export const pythonMagics: readonly Magic[] = [python, run, loadExtension, matplotlib];
+export const python: Feature = {
+  magics: [...outputMagics, pythonCell, run, loadExtension, matplotlib],
+  interceptCell,
+  interceptPart,
+};

@@ -3,19 +3,20 @@ import { pythonOf } from './python.js';
 import { print, remark } from '../shell/remark.js';
 import type { Bundle } from '../../render/bundle.js';
 import { formatSeconds } from '../../render/units.js';
-import type { CellEvent } from '../../session/evaluator.js';
+import type { CellEvent } from '../../render/cell-event.js';
 import { inItsPlace } from '../../language/cell-parts.js';
 import type { Magic, MagicCall } from '../../session/magic.js';
 
 async function timed(code: string, { cell, notebook }: MagicCall): Promise<void> {
   const started = performance.now();
-  await notebook.execute(code, cell);
+  await notebook.commands.execute(code, cell);
   print(cell, `Wall time: ${formatSeconds((performance.now() - started) / 1000)}`);
 }
 
 const timeLine: Magic = {
   name: '%time',
   operands: 'STATEMENT',
+  line: 'code',
   summary: 'Runs a statement and shows the time that passed, its build included.',
   run: (call) => timed(inItsPlace(call.line, call.cell), call),
 };
@@ -39,7 +40,7 @@ const capture: Magic = {
       if (args.has(`no-${event.kind === 'stream' ? event.name : 'display'}`)) cell.emit(event);
       else if (name && event.kind === 'stream') text[event.name] += event.text;
     };
-    await notebook.execute(code, { ...cell, emit });
+    await notebook.commands.execute(code, { ...cell, emit });
     if (name) await pythonOf(notebook).request('captured', { name, ...text }, cell);
   },
 };

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { z } from 'zod';
 import { packagePath } from '../../base/paths.js';
-import type { Environment } from '../../session/notebook.js';
+import type { Environment } from '../../runtime/process.js';
 import { MarkedStreams } from './marked-streams.js';
 
 const text = z.string();

@@ -1,9 +1,11 @@
-// A notebook's lasting Python. It starts with the first cell that needs it.
+// The Python process that a notebook keeps between cells. It starts with the first cell that needs it.
 import { delimiter, join } from 'node:path';
 import which from 'which';
 import { Failure, usageError } from '../../base/failure.js';
 import type { CellRequest } from '../../session/evaluator.js';
-import type { Device, Environment, Notebook } from '../../session/notebook.js';
+import type { Device } from '../../device/device.js';
+import type { Environment } from '../../runtime/process.js';
+import type { Notebook } from '../../session/notebook.js';
 import { type Answer, MessageServer } from '../../runtime/message-server.js';
 import { contentOf } from '../shell/colab.js';
 import { pluginOf } from '../nvcc4jupyter/state.js';
@@ -11,6 +13,8 @@ import { remark } from '../shell/remark.js';
 import { runShell } from '../shell/shell.js';
 import { shimsOf } from '../shell/shims.js';
 import { type Message, type PythonError, PythonProcess, type Question } from './process.js';
+import { renderFailure } from '../../render/failure.js';
+import { logIgnored } from '../../base/log.js';
 
 /** Code in a C library does not hear an interrupt, and is killed after this long. */
 const patienceMs = 3000;
@@ -22,7 +26,7 @@ interface Turn {
   reject(error: unknown): void;
   isAsking: boolean;
   /** Why the last thing that it asked for failed. */
-  refusal?: unknown;
+  lastError?: unknown;
 }
 
 export class Python {
@@ -33,9 +37,9 @@ export class Python {
   private readonly turns: Turn[] = [];
   private device: Device | undefined;
   private readonly channel: string;
-  private readonly facts = new MessageServer(async (fact) => this.onFact?.(fact));
+  private readonly server = new MessageServer(async (message) => this.onMessage?.(message));
   private listening: Promise<void> | undefined;
-  private onFact: Answer | undefined;
+  private onMessage: Answer | undefined;
 
   constructor(private readonly notebook: Notebook) {
     this.channel = join(notebook.folder, 'python');
@@ -45,30 +49,30 @@ export class Python {
   async run(code: string, cell: CellRequest): Promise<void> {
     const nvcc = join(shimsOf(this.notebook).folder, 'nvcc');
     const places = { '/content': contentOf(this.notebook), '/usr/local/cuda/bin/nvcc': nvcc };
-    await this.watched('run', { code, count: cell.count, places }, cell);
+    await this.monitored('run', { code, count: cell.count, places }, cell);
   }
 
   /** Runs a magic that a Python cell registered, or one that only Python has. */
   async runMagic(name: string, line: string, body: string, cell: CellRequest): Promise<void> {
-    await this.watched('magic', { name, line, body }, cell);
+    await this.monitored('magic', { name, line, body }, cell);
   }
 
-  /** The CUDA programs that Python starts meanwhile are watched like those of a shell line. */
-  private async watched(kind: string, fields: object, cell: CellRequest): Promise<void> {
+  /** The CUDA programs that Python starts meanwhile are monitored like those of a shell line. */
+  private async monitored(kind: string, fields: object, cell: CellRequest): Promise<void> {
     const { notebook } = this;
     // Python alone needs no toolkit.
-    this.device = await notebook.device().catch(() => undefined);
+    this.device = await notebook.device().catch(logIgnored('preparing the device'));
     if (!this.device) return void (await this.request(kind, fields, cell));
-    await (this.listening ??= this.facts.listen(`${this.channel}.sock`));
-    const outer = this.onFact;
+    await (this.listening ??= this.server.listen(`${this.channel}.sock`));
+    const outer = this.onMessage;
     let request: Promise<unknown> | undefined;
-    const { failure } = await notebook.watch(cell, async (answer) => {
-      this.onFact = answer;
+    const { failure } = await notebook.commands.monitor(cell, async (answer) => {
+      this.onMessage = answer;
       await (request = this.request(kind, fields, cell)).catch(() => undefined);
-      await this.facts.settle();
-      this.onFact = outer;
+      await this.server.settle();
+      this.onMessage = outer;
     });
-    if (failure && !cell.signal.aborted) notebook.showFailure(failure, cell);
+    if (failure && !cell.signal.aborted) cell.emit({ kind: 'display', data: renderFailure(failure) });
     await request;
   }
 
@@ -91,7 +95,7 @@ export class Python {
     try {
       return await new Promise((resolve, reject) => {
         this.turns.push({ cell, resolve, reject, isAsking: false });
-        process.send({ kind, fields, cwd: this.notebook.cwd, environment });
+        process.send({ kind, fields, cwd: this.notebook.settings.cwd, environment });
       });
     } finally {
       cell.signal.removeEventListener('abort', interrupt);
@@ -101,16 +105,16 @@ export class Python {
 
   async dispose(): Promise<void> {
     this.process?.signal('SIGKILL');
-    if (this.listening) await this.facts.close();
+    if (this.listening) await this.server.close();
   }
 
   private async environment(cell: CellRequest): Promise<Environment> {
-    const own = { ...this.notebook.environment, ...(await shimsOf(this.notebook).serve(cell)).environment };
+    const own = { ...this.notebook.settings.environment, ...(await shimsOf(this.notebook).serve(cell)).environment };
     return this.device ? { ...this.device.environment(own), ICUDA_CHANNEL: this.channel } : own;
   }
 
   private start(): PythonProcess {
-    const { environment } = this.notebook;
+    const { environment } = this.notebook.settings;
     const name = environment.ICUDA_PYTHON || 'python3';
     const program = which.sync(name, { path: environment.PATH, nothrow: true });
     if (!program)
@@ -118,8 +122,8 @@ export class Python {
         `this cell is Python, and ${name} was not found`,
         'Install it, or name another in ICUDA_PYTHON.',
       );
-    // Only its children are watched: libraries such as PyTorch bring a CUDA runtime of their own.
-    const started = new PythonProcess(program, this.notebook.cwd, environment, (message) => {
+    // Only its children are monitored: libraries such as PyTorch bring a CUDA runtime of their own.
+    const started = new PythonProcess(program, this.notebook.settings.cwd, environment, (message) => {
       if (this.process === started) this.receive(message);
     });
     return started;
@@ -145,7 +149,7 @@ export class Python {
         this.magics = new Set(message.magics);
         this.turns.pop();
         if (!message.error) return turn.resolve(message.value);
-        return turn.reject(message.error.isKernels ? turn.refusal : failureOf(message.error));
+        return turn.reject(message.error.isKernels ? turn.lastError : failureOf(message.error));
       default:
         return turn.cell.emit(message);
     }
@@ -164,35 +168,40 @@ export class Python {
   /** Takes over Python's changes of folder and environment. */
   private follow({ cwd, changes }: { cwd: string | null; changes: Record<string, string | null> }): void {
     const { notebook } = this;
-    if (cwd !== null && cwd !== notebook.cwd) notebook.cwd = cwd;
+    if (cwd !== null && cwd !== notebook.settings.cwd) notebook.commands.configure({ cwd: cwd });
     if (Object.keys(changes).length === 0) return;
     const shims = shimsOf(notebook).folder;
     // A list that Python has added to still holds what icuda put at its front.
     const ours = [shims, ...(this.device?.environment({}).LD_LIBRARY_PATH?.split(delimiter) ?? [])];
-    const merged = { ...notebook.environment, ...changes };
+    const merged = { ...notebook.settings.environment, ...changes };
     for (const name of ['PATH', 'LD_LIBRARY_PATH']) {
       const folders = changes[name]?.split(delimiter).filter((folder) => !ours.includes(folder));
       if (folders) merged[name] = folders.join(delimiter);
     }
-    notebook.environment = Object.fromEntries(
-      Object.entries(merged).filter((entry): entry is [string, string] => entry[1] !== null),
-    );
+    notebook.commands.configure({
+      environment: Object.fromEntries(
+        Object.entries(merged).filter((entry): entry is [string, string] => entry[1] !== null),
+      ),
+    });
   }
 
   private async answer(question: Question, turn: Turn): Promise<void> {
     turn.isAsking = true;
-    const reply = await this.workOut(question, turn.cell).then(
+    const reply = await this.answerOf(question, turn.cell).then(
       (value) => ({ value }),
-      (error: unknown) => ((turn.refusal = error), { failure: error instanceof Failure ? error.name : String(error) }),
+      (error: unknown) => (
+        (turn.lastError = error),
+        { failure: error instanceof Failure ? error.name : String(error) }
+      ),
     );
     const environment = await this.environment(turn.cell);
     turn.isAsking = false;
     if (!this.turns.includes(turn)) return;
     const stop = turn.cell.signal.aborted && { failure: 'Interrupted' };
-    this.process?.send({ kind: 'reply', ...reply, ...stop, cwd: this.notebook.cwd, environment });
+    this.process?.send({ kind: 'reply', ...reply, ...stop, cwd: this.notebook.settings.cwd, environment });
   }
 
-  private async workOut(asked: Question, cell: CellRequest): Promise<unknown> {
+  private async answerOf(asked: Question, cell: CellRequest): Promise<unknown> {
     switch (asked.question) {
       case 'shell': {
         const { ending } = await runShell(asked.command, cell, this.notebook);
@@ -214,7 +223,7 @@ export class Python {
         };
       }
       case 'cell':
-        return this.notebook.execute(asked.code, { ...cell, code: asked.code });
+        return this.notebook.commands.execute(asked.code, { ...cell, code: asked.code });
       case 'input':
         return (await cell.input?.(asked.prompt)) ?? null;
       case 'defaults':

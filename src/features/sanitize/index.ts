@@ -1,11 +1,12 @@
 import { usageError } from '../../base/failure.js';
 import { renderNote } from '../../render/note.js';
-import { checkOnCpu, checkOnGpu, Rehearsal } from './checks.js';
+import { checkOnCpu, checkOnGpu, SanitizerRuns } from './checks.js';
 import type { Magic } from '../../session/magic.js';
+import type { Feature } from '../../session/feature.js';
 
 const defaultSeconds = 60;
 
-export const sanitize: Magic = {
+const magic: Magic = {
   name: '%%sanitize',
   summary: 'Checks the cell for races, uninitialised reads, misused barriers and bad accesses, and then runs it.',
   details: [
@@ -24,9 +25,9 @@ export const sanitize: Magic = {
 
     const { gpu, toolkit } = await notebook.device();
     const program = gpu && !args.has('cpu') ? toolkit.tool('compute-sanitizer') : undefined;
-    const compiled = await notebook.compile(code, cell);
-    const rehearsal = new Rehearsal(notebook, cell);
-    const onGpu = program !== undefined && (await checkOnGpu(rehearsal, compiled, program, seconds));
+    const compiled = await notebook.commands.compile(code, cell);
+    const runs = new SanitizerRuns(notebook, cell);
+    const onGpu = program !== undefined && (await checkOnGpu(runs, compiled, program, seconds));
     if (gpu && !onGpu && !args.has('cpu')) {
       const reason = program ? 'finds faults in earlier cells, which would hide those of this one' : 'is not installed';
       cell.emit({
@@ -35,12 +36,14 @@ export const sanitize: Magic = {
       });
     }
     if (!onGpu)
-      await checkOnCpu(rehearsal, gpu ? await notebook.compile(code, rehearsal.request(), { onCpu: true }) : compiled);
+      await checkOnCpu(runs, gpu ? await notebook.commands.compile(code, runs.request(), { onCpu: true }) : compiled);
 
-    await notebook.run(compiled, { ...rehearsal.request(), emit: cell.emit });
+    await notebook.commands.run(compiled, { ...runs.request(), emit: cell.emit });
     const checker = onGpu ? 'compute-sanitizer' : 'The CPU device';
     const races = onGpu ? 'race in shared memory' : 'race';
     const text = `${checker} found no bad access, ${races}, uninitialised read or misused barrier.`;
     cell.emit({ kind: 'display', data: renderNote(text, 'good') });
   },
 };
+
+export const sanitize: Feature = { magics: [magic] };

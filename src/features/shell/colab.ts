@@ -2,7 +2,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Notebook } from '../../session/notebook.js';
-import { quote } from './pipelines.js';
+import { quote } from 'shlex';
 
 /** Not the end of a longer path or of a URL, though it may follow a flag such as `-I`. */
 const contentPath = /(?<=^|[\s"'=:,(<>]|\s-[ILo])\/content(?![\w.-])/g;

@@ -5,12 +5,12 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { print } from './remark.js';
 import { causeOf, saveBody } from './save-file.js';
-import { shellWords } from './pipelines.js';
+import { unquote } from '../../base/shell-words.js';
 import { usageError } from '../../base/failure.js';
 import type { Notebook } from '../../session/notebook.js';
 import type { Magic } from '../../session/magic.js';
 
-function pathOf(name: string, { cwd, environment }: Notebook): string {
+function pathOf(name: string, { settings: { cwd, environment } }: Notebook): string {
   return resolve(
     cwd,
     name.replace(/^~(?=\/|$)/, () => environment.HOME ?? homedir()),
@@ -46,14 +46,16 @@ const cd: Magic = {
     const [, quiet, rest = ''] = /^((?:-q|--quiet)(?:\s+|$))?(.*)$/s.exec(line) ?? [];
     const visited = notebook.own(history);
     // A name with spaces needs no quotes, and so may hold an apostrophe.
-    const name = existsSync(pathOf(rest, notebook)) ? rest : shellWords(rest).join(' ');
-    const path = name === '-' ? (visited.previous ?? notebook.cwd) : pathOf(name || '~', notebook);
+    const name = existsSync(pathOf(rest, notebook)) ? rest : unquote(rest);
+    const { cwd } = notebook.settings;
+    const path = name === '-' ? (visited.previous ?? cwd) : pathOf(name || '~', notebook);
     try {
       await access(`${path}/.`, constants.X_OK);
-      [visited.previous, notebook.cwd] = [notebook.cwd, await realpath(path)];
-      if (!quiet) print(cell, notebook.cwd);
+      notebook.commands.configure({ cwd: await realpath(path) });
+      visited.previous = cwd;
+      if (!quiet) print(cell, notebook.settings.cwd);
     } catch (error) {
-      print(cell, `%cd: ${name}: ${causeOf(error)}. The folder is still ${notebook.cwd}.`, 'stderr');
+      print(cell, `%cd: ${name}: ${causeOf(error)}. The folder is still ${cwd}.`, 'stderr');
     }
   },
 };
@@ -61,7 +63,7 @@ const cd: Magic = {
 const pwd: Magic = {
   name: '%pwd',
   summary: "Shows the notebook's current folder.",
-  run: ({ cell, notebook }) => cell.emit({ kind: 'result', data: { 'text/plain': notebook.cwd } }),
+  run: ({ cell, notebook }) => cell.emit({ kind: 'result', data: { 'text/plain': notebook.settings.cwd } }),
 };
 
 /** Outputs are saved and shared, so a listing leaves these values out. */
@@ -75,17 +77,18 @@ const env: Magic = {
   run({ line, cell, notebook }) {
     const show = (text: string) => cell.emit({ kind: 'result', data: { 'text/plain': text } });
     if (line === '') {
-      const all = Object.entries(notebook.environment).sort();
+      const all = Object.entries(notebook.settings.environment).sort();
       return show(all.map(([name, value]) => `${name}=${secret.test(name) ? '<hidden>' : value}`).join('\n'));
     }
     const [, name, value] = /^([^\s=\0]+)(?:(?:\s*=\s*|\s+)([^\0]*))?$/.exec(line) ?? [];
     if (!name) throw usageError('%env takes NAME, NAME=VALUE or NAME VALUE');
     if (value !== undefined) {
-      notebook.environment = { ...notebook.environment, [name]: value };
+      notebook.commands.configure({ environment: { ...notebook.settings.environment, [name]: value } });
       return print(cell, `env: ${name}=${secret.test(name) ? '<hidden>' : value}`);
     }
-    if (!Object.hasOwn(notebook.environment, name)) throw usageError(`the environment has no variable ${name}`);
-    show(notebook.environment[name] ?? '');
+    if (!Object.hasOwn(notebook.settings.environment, name))
+      throw usageError(`the environment has no variable ${name}`);
+    show(notebook.settings.environment[name] ?? '');
   },
 };
 

@@ -1,4 +1,5 @@
 // Enough of the shell's syntax to tell which commands a script runs. Running it is left to bash.
+import { unquote } from '../../base/shell-words.js';
 
 export interface Word {
   /** Without its quotes. Variables and patterns stay as typed. */
@@ -26,17 +27,9 @@ const token = new RegExp(
   ].join('|'),
   'y',
 );
-const quotedParts = new RegExp(quoted, 'g');
 
 /** These stand before a command without being part of it. */
 const keywords = new Set(['if', 'then', 'else', 'elif', 'while', 'until', 'do', '{', '!', 'time']);
-
-function unquote(word: string): string {
-  return word.replace(quotedParts, (part) => {
-    if (part.startsWith('\\')) return part.slice(1);
-    return part.startsWith('"') ? part.slice(1, -1).replace(/\\(["\\$`])/g, '$1') : part.slice(1, -1);
-  });
-}
 
 /** In the order written. The text of here-documents is passed over. */
 export function pipelines(script: string): Pipeline[] {
@@ -76,14 +69,4 @@ function pastLine(script: string, start: number, wanted: string): number {
     if (line.trim() === wanted) break;
   }
   return end;
-}
-
-/** The words of a line of arguments. */
-export function shellWords(line: string): string[] {
-  return (line.match(new RegExp(`(?:${quoted}|\\S)+`, 'g')) ?? []).map(unquote);
-}
-
-/** Text that the shell reads back as this one word. */
-export function quote(word: string): string {
-  return /^[\w./,:+@%-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

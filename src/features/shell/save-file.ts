@@ -17,5 +17,5 @@ export async function saveBody(path: string, { body, code, cell, notebook }: Mag
   } catch (error) {
     throw usageError(`${path} could not be written: ${causeOf(error)}`);
   }
-  if (!append) notebook.wroteFile(path, cell, code.length - body.length + 1);
+  if (!append) notebook.commands.wroteFile(path, cell, code.length - body.length + 1);
 }

@@ -1,6 +1,6 @@
 // Magics that hand their text to bash.
 import { runCommand, runShell } from './shell.js';
-import { shellWords } from './pipelines.js';
+import { splitWords } from '../../base/shell-words.js';
 import { Failure, usageError } from '../../base/failure.js';
 import type { Outcome } from '../../session/notebook.js';
 import type { Magic, MagicCall } from '../../session/magic.js';
@@ -24,7 +24,7 @@ const bash: Magic = {
   operands: '[-s ARGUMENT...]',
   summary: 'Runs the cell as a bash script, and fails if its last command does.',
   flags: [{ name: 'no-raise-error', help: 'do not fail the cell' }],
-  run: (call) => runScript(shellWords(call.line), call),
+  run: (call) => runScript(splitWords(call.line), call),
 };
 
 const script: Magic = {
@@ -33,7 +33,7 @@ const script: Magic = {
   summary: 'Feeds the cell to a program.',
   flags: bash.flags,
   async run(call) {
-    const [program, ...words] = shellWords(call.line);
+    const [program, ...words] = splitWords(call.line);
     if (!program) throw usageError('%%script needs the name of a program');
     if (/^(?:.*\/)?(?:ba)?sh$/.test(program)) return runScript(words, call);
     const args = words.filter((word) => word !== '--no-raise-error');
@@ -50,10 +50,10 @@ const commands: Readonly<Record<string, string>> = {
   pip: '"${ICUDA_PYTHON:-python3}" -m pip',
 };
 
-/** Their lines are the shell's to expand. */
-export const commandMagics: readonly Magic[] = Object.entries(commands).map(([name, command]) => ({
+const commandMagics: readonly Magic[] = Object.entries(commands).map(([name, command]) => ({
   name: `%${name}`,
   operands: '[ARGUMENT...]',
+  line: 'shell',
   summary: name === 'pip' ? "Runs pip for the notebook's Python." : `Runs ${command} in the shell.`,
   run: async ({ line, cell, notebook }) => void (await runShell(`${command} ${line}`, cell, notebook)),
 }));

@@ -8,8 +8,9 @@ import type { Notebook, Outcome } from '../../session/notebook.js';
 import { localPaths } from './colab.js';
 import { type Reason, reasons, screen, type Screened } from './recipes.js';
 import { remark } from './remark.js';
-import { quote } from './pipelines.js';
+import { quote } from 'shlex';
 import { shimsOf } from './shims.js';
+import { renderFailure } from '../../render/failure.js';
 
 /** Linux refuses an argument of 128 KiB. */
 const maxArgumentBytes = 100_000;
@@ -24,7 +25,7 @@ export async function runShell(
   notebook: Notebook,
   args: readonly string[] = [],
 ): Promise<Outcome> {
-  const screened = screen(script, notebook.cwd, recipeIn(cell, notebook.cwd));
+  const screened = screen(script, notebook.settings.cwd, recipeIn(cell, notebook.settings.cwd));
   const skipped = [...(skippedIn.get(cell) ?? []), ...screened.skipped];
   skippedIn.set(cell, skipped);
   for (const reason of new Set(screened.skipped.map((one) => one.reason))) {
@@ -42,13 +43,13 @@ export async function runShell(
 
 /** Runs a command with the shims on its PATH, and shows what the CUDA programs that it starts did wrong. */
 export async function runCommand(argv: readonly string[], cell: CellRequest, notebook: Notebook): Promise<Outcome> {
-  const visit = await shimsOf(notebook).serve(cell);
-  const outcome = await notebook.command(argv, cell, { environment: visit.environment });
+  const use = await shimsOf(notebook).serve(cell);
+  const outcome = await notebook.commands.runCommand(argv, cell, use.environment);
   const { failure, ending } = outcome;
   if (failure && ending.kind === 'interrupted') throw failure;
-  const table = visit.wantsTimings && notebook.config.timings === 'off' && outcome.table('');
+  const table = use.wantsTimings && notebook.settings.config.timings === 'off' && outcome.table('');
   if (table) cell.emit({ kind: 'display', data: table });
-  if (failure && failure.name !== 'ExitStatus') notebook.showFailure(failure, cell);
+  if (failure && failure.name !== 'ExitStatus') cell.emit({ kind: 'display', data: renderFailure(failure) });
   return outcome;
 }
 

@@ -1,4 +1,4 @@
-// Puts icuda between a notebook's commands and the CUDA tools. A shim only asks the kernel what to run in its place.
+// Shims are scripts named after the CUDA tools, first on a command's PATH. Each asks the kernel what to run instead.
 import { once } from 'node:events';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
@@ -8,9 +8,10 @@ import { z } from 'zod';
 import { Failure } from '../../base/failure.js';
 import { packagePath } from '../../base/paths.js';
 import type { CellRequest } from '../../session/evaluator.js';
-import type { Environment, Notebook } from '../../session/notebook.js';
+import type { Environment } from '../../runtime/process.js';
+import type { Notebook } from '../../session/notebook.js';
 import { remark } from './remark.js';
-import { quote } from './pipelines.js';
+import { quote } from 'shlex';
 import { nvcc } from './tools/nvcc.js';
 import { nvidiaSmi } from './tools/nvidia-smi.js';
 import { ncu, nsys, nvprof, sanitizer } from './tools/profilers.js';
@@ -33,10 +34,10 @@ const toolkitHomes = Object.entries({ 7: 5, 8: 0, 9: 2, 10: 2, 11: 8, 12: 9, 13:
 
 const request = z.object({ tool: z.string(), args: z.array(z.string()), cwd: z.string(), path: z.string() });
 
-/** The time for which a cell's commands use the shims. */
-export interface Visit {
+/** One cell's use of the shims. */
+interface ShimUse {
   readonly cell: CellRequest;
-  /** To be laid over the notebook's own. */
+  /** Variables to add to the notebook's. */
   readonly environment: Environment;
   wantsTimings: boolean;
 }
@@ -46,7 +47,7 @@ class Shims {
   private readonly startup: string;
   private readonly server = createServer({ allowHalfOpen: true }, (socket) => this.answer(socket)).unref();
   private readonly ready: Promise<void>;
-  private visit: Visit | undefined;
+  private use: ShimUse | undefined;
 
   constructor(private readonly notebook: Notebook) {
     this.folder = join(notebook.folder, 'cuda', 'bin');
@@ -55,15 +56,15 @@ class Shims {
   }
 
   /** From now on the shims' notes go to this cell. */
-  async serve(cell: CellRequest): Promise<Visit> {
+  async serve(cell: CellRequest): Promise<ShimUse> {
     await this.ready;
-    const { PATH = '', BASH_ENV = '' } = this.notebook.environment;
+    const { PATH = '', BASH_ENV = '' } = this.notebook.settings.environment;
     const environment = {
       PATH: [this.folder, PATH].filter(Boolean).join(delimiter),
       BASH_ENV: this.startup,
       ICUDA_BASH_ENV: BASH_ENV === this.startup ? '' : BASH_ENV,
     };
-    return (this.visit = { cell, environment, wantsTimings: false });
+    return (this.use = { cell, environment, wantsTimings: false });
   }
 
   dispose(): void {
@@ -109,15 +110,15 @@ class Shims {
 
   private async plan(text: string): Promise<string> {
     const { tool, args, cwd, path } = request.parse(JSON.parse(text));
-    const { visit } = this;
+    const { use } = this;
     const others = path.split(delimiter).filter((folder) => folder !== this.folder);
     const plan = tools[tool]?.({
       args,
       cwd,
       device: () => this.notebook.device(),
       find: (name) => which.sync(name, { path: others.join(delimiter), nothrow: true }) ?? undefined,
-      note: (note) => visit && remark(visit.cell, note),
-      showTimings: () => visit && (visit.wantsTimings = true),
+      note: (note) => use && remark(use.cell, note),
+      showTimings: () => use && (use.wantsTimings = true),
     });
     return plan ?? refuse(`${tool}: command not found`, 127);
   }

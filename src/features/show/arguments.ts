@@ -1,7 +1,7 @@
 // The functions of icuda.h take any arguments. This sorts them by kind, and refuses options that do not apply.
 import { usageError, type Failure } from '../../base/failure.js';
 import { numberOf } from '../../render/scalar.js';
-import { textOf, type Value } from './value.js';
+import { textOf, type Value } from '../../runtime/protocol/value.js';
 
 const functions = {
   show: {

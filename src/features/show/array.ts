@@ -3,7 +3,7 @@ import { usageError } from '../../base/failure.js';
 import type { Scalar } from '../../render/scalar.js';
 import { counted, formatBytes, formatCount } from '../../render/units.js';
 import { misuse, type FunctionName, type Subject } from './arguments.js';
-import type { ArrayValue, Layout, Memory } from './value.js';
+import type { ArrayValue, Layout, Memory } from '../../runtime/protocol/value.js';
 
 export interface Field {
   /** Such as `velocity.x`; empty when the element is a single number. */

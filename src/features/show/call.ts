@@ -1,29 +1,20 @@
-import { z } from 'zod';
 import type { Bundle } from '../../render/bundle.js';
-import type { CellEvent } from '../../session/evaluator.js';
-import type { NativeMessage } from '../../runtime/protocol/message.js';
+import type { CellEvent } from '../../render/cell-event.js';
+import type { Fields } from '../../runtime/protocol/message.js';
 import { sortArguments, type Arguments } from './arguments.js';
 import type { ArrayView } from './array.js';
 import type { Work } from './jobs.js';
 import { html } from './markup.js';
 import { show, showValue } from './show.js';
 import { table } from './table.js';
-import { valueSchema } from './value.js';
 import type { Verdict } from './verdict.js';
-
-const callSchema = z.object({
-  function: z.enum(['result', 'show', 'compare', 'image', 'plot', 'table', 'html']),
-  arguments: z.array(valueSchema),
-  deviceFailed: z.boolean(),
-});
 
 /** Carries out one call of icuda.h. Whatever draws is loaded on first use, as its libraries are slow to load. */
 export async function* perform(
-  fact: NativeMessage,
+  call: Fields<'display.call'>,
   emit: (event: CellEvent) => void,
   onVerdict?: (verdict: Verdict, got: ArrayView) => void,
 ): Work<void> {
-  const call = callSchema.parse(fact.fields);
   if (call.deviceFailed) return;
   if (call.function === 'result') {
     for (const value of call.arguments) emit({ kind: 'result', data: yield* showValue(value, { brief: true }) });

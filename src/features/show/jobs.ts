@@ -2,12 +2,12 @@
 import { z } from 'zod';
 import { usageError } from '../../base/failure.js';
 import { numberOf, type Scalar } from '../../render/scalar.js';
-import type { NativeMessage, Reply } from '../../runtime/protocol/message.js';
+import type { ArrayJob, Message, Reply } from '../../runtime/protocol/message.js';
 import { placeOf, signatureOf, threeSizes, type ArrayView } from './array.js';
 import { tileCount, tileSizes, type Tiling } from './tiling.js';
 
 /** A computation that yields jobs, and is resumed with their answers. */
-export type Work<Result> = AsyncGenerator<Reply, Result, NativeMessage>;
+export type Work<Result> = AsyncGenerator<ArrayJob, Result, Message<'display.answer'>>;
 
 const number = z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity']).transform(Number)]);
 
@@ -63,7 +63,7 @@ function viewWords({ memory, shape, rowPitch, stride, fields }: ArrayView): Repl
   return [memory.address, Number(memory.onDevice), ...geometry, fields.length, ...parts];
 }
 
-async function* run(job: string, arrays: readonly ArrayView[], words: Reply): Work<NativeMessage> {
+async function* run(job: ArrayJob[0], arrays: readonly ArrayView[], words: Reply): Work<Message<'display.answer'>> {
   const answer = yield [job, ...arrays.flatMap(viewWords), ...words];
   if (!answer.fields.unreadable) return answer;
   const suspects = arrays.filter((array) => arrays.length === 1 || array.memory.available === undefined);

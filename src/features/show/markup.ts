@@ -3,7 +3,7 @@ import { usageError } from '../../base/failure.js';
 import type { Bundle } from '../../render/bundle.js';
 import { titled } from '../../render/figure.js';
 import { misuse, type Arguments } from './arguments.js';
-import { textOf } from './value.js';
+import { textOf } from '../../runtime/protocol/value.js';
 
 export function html({ subjects: [subject], sizes, title }: Arguments): Bundle {
   const markup = subject && textOf(subject);

@@ -14,7 +14,7 @@ import { summarize, type Summary, type Work } from './jobs.js';
 import { recordTable } from './table.js';
 import { tilingOf } from './tiling.js';
 import { pointerText, valueText } from './value-text.js';
-import { textOf, type ArrayValue, type Value } from './value.js';
+import { textOf, type ArrayValue, type Value } from '../../runtime/protocol/value.js';
 
 interface Style {
   /** A small array's plain text is then its values alone, like any other value's. */

@@ -10,7 +10,7 @@ import { checkedArray, isNumeric, product } from './array.js';
 import { maxFieldsShown, upTo } from './elements.js';
 import { read, type Work } from './jobs.js';
 import { valueText } from './value-text.js';
-import { textOf, type Value } from './value.js';
+import { textOf, type Value } from '../../runtime/protocol/value.js';
 
 const maxRows = 1000;
 

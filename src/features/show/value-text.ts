@@ -5,7 +5,7 @@ import { arrayOf, placeOf } from './array.js';
 import { listing, readSample } from './elements.js';
 import type { Work } from './jobs.js';
 import { enumeratorName } from '../../render/type-name.js';
-import type { Memory, Value } from './value.js';
+import type { Memory, Value } from '../../runtime/protocol/value.js';
 
 const maxItems = 100;
 const lineWidth = 100;

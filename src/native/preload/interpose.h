@@ -21,7 +21,7 @@ namespace icuda::native {
 // The path of the kernel's socket (".sock") or of one of its pipes (".in", ".out"). Empty with no kernel.
 std::string channelPath(const char* ending);
 // Asks on a connection of its own, so that a long wait holds up no other thread's facts.
-std::vector<std::string> askApart(const char* kind, const Record& fields = {});
+std::vector<std::string> askApart(Kind kind, const Record& fields = {});
 void flushOutput();
 
 // Forgets what an earlier cell left unread, and its end of file.

@@ -90,11 +90,11 @@ std::vector<std::string> exchange(int line, std::string_view kind, const Record&
   return reply;
 }
 
-std::vector<std::string> exchangeShared(const char* kind, const Record& fields, std::string_view payload, bool asks) {
+std::vector<std::string> exchangeShared(Kind kind, const Record& fields, std::string_view payload, bool asks) {
   int before = errno;
   pthread_mutex_lock(&sharedLock);
   if (shared < 0) shared = dial();
-  auto reply = exchange(shared, kind, fields, payload, asks);
+  auto reply = exchange(shared, kind.name, fields, payload, asks);
   pthread_mutex_unlock(&sharedLock);
   errno = before;
   return reply;
@@ -112,7 +112,7 @@ void flushOutput() {
   fflush(stdout);
 }
 
-Message::Message(const char* kind, Record fields) : kind_(kind), fields_(std::move(fields)) {}
+Message::Message(Kind kind, Record fields) : kind_(kind), fields_(std::move(fields)) {}
 
 Message& Message::payload(const void* data, size_t size) {
   payload_ = {static_cast<const char*>(data), size};
@@ -129,10 +129,10 @@ std::vector<std::string> Message::ask() {
   return exchangeShared(kind_, fields_, payload_, true);
 }
 
-std::vector<std::string> askApart(const char* kind, const Record& fields) {
+std::vector<std::string> askApart(Kind kind, const Record& fields) {
   int line = dial();
   if (line < 0) return {};
-  auto reply = exchange(line, kind, fields, {}, true);
+  auto reply = exchange(line, kind.name, fields, {}, true);
   close(line);
   return reply;
 }

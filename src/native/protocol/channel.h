@@ -1,4 +1,4 @@
-// The native side's line to the kernel. It reports facts and asks questions; decisions and prose are TypeScript's.
+// Sends messages to the Jupyter kernel and gets its replies. Native code only reports: TypeScript decides and explains.
 // Defined in libicuda.so, which every process that runs a cell's code has loaded.
 #pragma once
 
@@ -11,6 +11,15 @@
 
 #pragma GCC visibility push(default)
 namespace icuda::native {
+
+// A message's kind. It is no string, so that only the names in the protocol's table can be sent.
+struct Kind {
+  const char* name;
+};
+using Arguments = std::vector<std::string>;
+
+// The namespaces `kind`, `job` and `calls`, generated from src/runtime/protocol/table.ts.
+#include "protocol-names.h"
 
 // A JSON object, built field by field. Pointers become hex strings, since a double cannot hold them all.
 class Record {
@@ -39,10 +48,10 @@ class Record {
   std::string fields_;
 };
 
-// Message("kind", Record().add("n", 3)).send(). Safe on any thread; facts arrive in the order sent.
+// Message(kind::workerDone, Record().add("status", 0)).send(). Safe on any thread; messages arrive in order.
 class Message {
  public:
-  explicit Message(const char* kind, Record fields = {});
+  explicit Message(Kind kind, Record fields = {});
 
   // The bytes must live until send() or ask() returns.
   Message& payload(const void* data, size_t size);
@@ -56,7 +65,7 @@ class Message {
   std::vector<std::string> ask();
 
  private:
-  const char* kind_;
+  Kind kind_;
   Record fields_;
   std::string_view payload_;
 };

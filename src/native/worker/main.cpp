@@ -1,4 +1,4 @@
-// The worker: calls whichever of its `icuda_…` functions the kernel names, until it names none.
+// The worker: runs the protocol's calls, one at a time, until it is told to exit.
 #include <cxxabi.h>
 #include <unistd.h>
 
@@ -13,7 +13,6 @@
 #include "state.h"
 
 using namespace icuda::native;
-using Arguments = std::vector<std::string>;
 
 namespace {
 
@@ -22,7 +21,7 @@ bool runsProgram;
 void* programHandle;
 
 [[noreturn]] void giveUp(const char* reason) {
-  Message("worker.failed", Record().add("reason", reason)).ask();
+  Message(kind::workerFailed, Record().add("reason", reason)).ask();
   _Exit(1);
 }
 
@@ -60,10 +59,8 @@ bool isCellLibrary(void* address) {
 
 }  // namespace
 
-extern "C" {
-
 // A notebook destroys its variables when they are declared again, so exit() must not do that once more.
-int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
+extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
   static auto next = reinterpret_cast<decltype(&__cxa_atexit)>(dlsym(RTLD_NEXT, "__cxa_atexit"));
   if (library && isCellLibrary(library)) {
     if (!runsProgram) return 0;
@@ -73,7 +70,7 @@ int __cxa_atexit(void (*destroy)(void*), void* object, void* library) noexcept {
 }
 
 // The folder, or "" to stay; then NAME=VALUE to set and NAME to unset.
-void icuda_enter(const Arguments& arguments) {
+void calls::enter(const Arguments& arguments) {
   if (!arguments[0].empty() && chdir(arguments[0].c_str()) != 0) perror(arguments[0].c_str());
   for (auto setting = arguments.begin() + 1; setting != arguments.end(); ++setting) {
     size_t equals = setting->find('=');
@@ -85,18 +82,18 @@ void icuda_enter(const Arguments& arguments) {
 }
 
 // The library, its first serial number, "kept" or "", then the variables to destroy.
-void icuda_fragment(const Arguments& arguments) {
+void calls::runFragment(const Arguments& arguments) {
   void* library = load(arguments[0]);
   enterCell();
   icuda::cell::beginRun(std::stol(arguments[1]), arguments[2] == "kept");
   for (size_t i = 3; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
   initialize(library);
   leaveCell();
-  Message("cell.ran", icuda::cell::describeRun()).send();
+  Message(kind::cellRan, icuda::cell::describeRun()).send();
 }
 
 // The library, then argv.
-void icuda_program(const Arguments& arguments) {
+void calls::runProgram(const Arguments& arguments) {
   runsProgram = true;
   void* library = load(arguments[0]);
   auto main = reinterpret_cast<int (*)(int, char**, char**)>(dlsym(library, "main"));
@@ -114,17 +111,16 @@ void icuda_program(const Arguments& arguments) {
   watchEffects(false);
 }
 
-void icuda_resume(const Arguments&) { reopenRealFiles(); }
-}
+void calls::resume(const Arguments&) { reopenRealFiles(); }
 
 int main() {
   warmUp();
-  for (Arguments call; !(call = askApart("worker.ready")).empty();) {
+  for (Arguments call; !(call = askApart(kind::workerReady)).empty();) {
     auto function = reinterpret_cast<void (*)(const Arguments&)>(dlsym(RTLD_DEFAULT, call[0].c_str()));
     if (!function) giveUp(dlerror());
     status = 0;
     function({call.begin() + 1, call.end()});
     fflush(nullptr);
-    Message("worker.done", Record().add("status", status)).ask();
+    Message(kind::workerDone, Record().add("status", status)).ask();
   }
 }

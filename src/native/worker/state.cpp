@@ -167,18 +167,18 @@ void* findKernel(const char* fingerprint) { return kernels.at(fingerprint); }
 }  // namespace icuda::cell
 
 // Sends each variable's first bytes: those named, or all.
-extern "C" void icuda_variables(const std::vector<std::string>& wanted) {
+void icuda::native::calls::listVariables(const Arguments& wanted) {
   using namespace icuda::cell;
   constexpr size_t limit = 1 << 16;
   for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {
     if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
     std::string_view bytes = variable.isBorrowed ? std::string_view() : contents(variable);
     Record fields = Record().add("name", name).add("type", variable.type).add("size", bytes.size());
-    icuda::native::Message("cell.variable", fields).payload(bytes.data(), std::min(bytes.size(), limit)).send();
+    icuda::native::Message(native::kind::cellVariable, fields).payload(bytes.data(), std::min(bytes.size(), limit)).send();
   }
 }
 
-extern "C" void icuda_inventory(const std::vector<std::string>&) {
+void icuda::native::calls::listAllocations(const Arguments&) {
   using namespace icuda::cell;
   auto roots = redeclared;
   for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {

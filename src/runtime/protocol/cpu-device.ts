@@ -1,11 +1,11 @@
-// The shapes of what the native side sends.
+// The fields of the CPU device's messages.
 import { z } from 'zod';
 
 const count = z.number();
-export const dim3 = z.tuple([count, count, count]);
+const dim3 = z.tuple([count, count, count]);
 export const accessKind = z.enum(['read', 'write', 'atomic']);
 
-/** `Counts` in native/executor/launch.h. */
+/** `Counts` in native/cpu-device/executor/launch.h. */
 export const counts = z.object({
   bytesRead: count,
   bytesWritten: count,
@@ -47,7 +47,6 @@ export const progress = z.object({
 });
 export type Progress = z.infer<typeof progress>;
 
-export const functionRequest = z.object({ module: count, index: count });
 export const badOperand = z.object({
   call: z.string(),
   argument: z.string(),
@@ -56,5 +55,43 @@ export const badOperand = z.object({
   left: count.optional(),
   points: z.enum(['null', 'host', 'nowhere']),
 });
-export const remark = z.object({ what: z.string() });
-export const otherNumbers = remark.extend({ close: z.boolean() });
+
+/** One thread at one instruction. `locations` are the instruction's, and then those of the calls that led to it. */
+export const site = z.object({ locations: z.array(count), block: dim3, thread: dim3 });
+
+const access = z.object({
+  kind: accessKind,
+  space: z.enum(['global', 'shared', 'local', 'constant']),
+  bytes: count,
+  address: z.string().transform(BigInt),
+});
+
+/** `Finding` in native/cpu-device/executor/finding.h. */
+export const cause = z.discriminatedUnion('cause', [
+  z.object({ cause: z.literal('invalid-access'), access, extent: count.optional() }),
+  z.object({ cause: z.literal('misaligned'), access }),
+  z.object({ cause: z.literal('uninitialized-read'), access }),
+  z.object({ cause: z.literal('race'), access, other: site.extend({ kind: accessKind }) }),
+  z.object({ cause: z.literal('stack-overflow'), limit: count }),
+  z.object({ cause: z.literal('assert'), condition: z.string() }),
+  z.object({ cause: z.literal('trap') }),
+  z.object({ cause: z.literal('divergent-barrier'), arrived: count, expected: count }),
+  z.object({ cause: z.literal('unsupported'), what: z.string().optional() }),
+]);
+
+/** `kernel` is the kernel's signature. */
+export const tracedLaunch = z.object({ kernel: z.string(), grid: dim3, block: dim3 });
+
+const tracedArray = z.object({
+  ...{ space: z.enum(['global', 'shared']), kind: accessKind, location: count, base: z.string() },
+  ...{ bytes: count, elementBytes: count, argument: count, variable: count },
+});
+
+export const trace = tracedLaunch.extend({
+  module: count,
+  function: count,
+  countedBlocks: count,
+  lines: z.array(z.object({ location: count, counts })),
+  arrays: z.array(tracedArray),
+  truncated: z.boolean(),
+});

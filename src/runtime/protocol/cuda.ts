@@ -1,16 +1,16 @@
-// What the files in native/ send.
+// The fields of the messages that libicuda.so sends about CUDA calls and crashes.
 import { z } from 'zod';
 
-const address = z.string().transform((text) => BigInt(`0x${text.replace(/^0x/, '')}`));
+export const address = z.string().transform((text) => BigInt(`0x${text.replace(/^0x/, '')}`));
 const words = z.string().transform((text) => (text.match(/\w+/g) ?? []).map((word) => BigInt(`0x${word}`)));
 const dim3 = z.tuple([z.number(), z.number(), z.number()]);
-/** A line for each frame. */
-const stack = z.string();
-/** Without the mark of a default stream per thread. */
+/** A call stack: a line for each frame, with its offset and file. */
+export const stack = z.string();
+/** A runtime function's name, without the suffix for per-thread default streams or for a version. */
 const callName = z.string().transform((name) => name.replace(/_pt(ds|sz)$|_v\d$/, ''));
 const shape = { grid: dim3, block: dim3, sharedBytes: z.number() };
 
-export const allocation = z.object({
+const allocation = z.object({
   base: address,
   bytes: z.number(),
   kind: z.enum(['device', 'managed', 'pinned', 'symbol']),
@@ -44,10 +44,10 @@ export const deviceState = z.object({
   ),
 });
 
-export const withStack = z.object({ stack: stack.default('') });
+export type DeviceState = z.output<typeof deviceState>;
 export const withDevice = z.object({ device: deviceState.optional() });
 
-export const limits = z.object({
+const limits = z.object({
   devices: z.number(),
   threadsPerBlock: z.number(),
   block: dim3,
@@ -63,7 +63,7 @@ export const limits = z.object({
   sharedPerMultiprocessor: z.number(),
 });
 
-export const memory = z.object({ free: z.number(), total: z.number() });
+const memory = z.object({ free: z.number(), total: z.number() });
 
 export const failure = z.object({
   call: callName,
@@ -88,10 +88,6 @@ export const failure = z.object({
   limits: limits.optional(),
   memory: memory.optional(),
 });
-
-export const overrun = z.object({ base: address, changed: z.array(z.number()), device: deviceState });
-export const launching = withDevice.extend({ launch });
-export const clock = z.object({ stack, launch });
 
 const timingRow = z.object({
   name: z.string(),
@@ -132,13 +128,28 @@ export const signal = z.object({
   stack,
 });
 
-/** What may come with, or after, a signal, an exception or exit(). */
-export const last = withDevice.extend({
+/** What is known of a process that ends by a signal, an exception or exit(). */
+export const lastState = withDevice.extend({
   failedPath: z.string().optional(),
   failedReason: z.string().optional(),
   unfinished: z.string().optional(),
 });
 
-export const exception = z.object({ type: z.string().optional(), what: z.string().optional(), stack });
+const span = z.object({
+  kind: z.enum(['kernel', 'transfer', 'range']),
+  name: z.string(),
+  /** A stream, or for an NVTX range its thread. */
+  lane: z.number(),
+  /** Seconds since the cell began. Absent without CUPTI. */
+  start: z.number().optional(),
+  seconds: z.number(),
+});
 
-export type Read<Schema extends z.ZodType> = z.output<Schema>;
+/** Past a limit, spans are only counted, and their device time summed. */
+export const timeline = z.object({ spans: z.array(span), omitted: z.number(), omittedSeconds: z.number() });
+
+export const inventory = z.object({
+  allocations: z.array(allocation.omit({ freed: true }).extend({ reached: z.boolean(), holders: z.string() })),
+  memory: memory.optional(),
+  limits: limits.optional(),
+});

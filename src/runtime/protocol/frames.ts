@@ -1,9 +1,9 @@
-// The bytes on the socket between native/preload/channel.cpp and the kernel.
+// The bytes on the socket between native/protocol/channel.cpp and TypeScript.
 import { z } from 'zod';
-import type { NativeMessage, Reply } from './message.js';
+import type { RawMessage, Reply } from './message.js';
 
 export interface Frame {
-  fact: NativeMessage;
+  message: RawMessage;
   wantsReply: boolean;
 }
 
@@ -46,7 +46,7 @@ function decode(frame: Buffer): Frame {
   const fields = fieldsSchema.parse(JSON.parse(frame.toString('utf8', kindEnd, jsonEnd)));
   // A signal handler sends its kind among the fields.
   const kind = frame.toString('utf8', headerBytes, kindEnd) || String(fields.kind);
-  return { fact: { kind, fields, payload: frame.subarray(jsonEnd) }, wantsReply: frame.readUInt16LE(2) !== 0 };
+  return { message: { kind, fields, payload: frame.subarray(jsonEnd) }, wantsReply: frame.readUInt16LE(2) !== 0 };
 }
 
 export function encodeReply(reply: Reply): Buffer {

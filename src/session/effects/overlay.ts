@@ -1,26 +1,24 @@
 import { constants, copyFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import type { Fields } from '../../runtime/protocol/message.js';
 import type { Workspace } from '../../runtime/workspace.js';
 import { type Stamp, stampOf } from './recording.js';
 
-export interface Opening {
-  path: string;
-  writes: boolean;
-  truncates: boolean;
-}
-
 const sizeOf = (stamp: Stamp) => (typeof stamp === 'object' ? stamp.size : undefined);
 
-/** Stand-ins for the files that a replay writes, so that it can read them back and leave the real ones alone. */
+/** Private copies of the files that a replay writes, so that it can read them back and leave the real ones alone. */
 export class Overlay {
-  private readonly standIns = new Map<string, string>();
+  private readonly copies = new Map<string, string>();
   private readonly made: string[] = [];
 
   constructor(private readonly workspace: Workspace) {}
 
   /** The path to open instead, if any. `then` is the file as the first run found it; a new run has none. */
-  open({ path, writes, truncates }: Opening, then: Stamp | undefined): { instead?: string; hasChanged?: boolean } {
+  open(
+    { path, writes, truncates }: Fields<'effect.open'>,
+    then: Stamp | undefined,
+  ): { instead?: string; hasChanged?: boolean } {
     const now = stampOf(path);
-    const held = this.standIns.get(path);
+    const held = this.copies.get(path);
     const wanted = then ?? (held ? stampOf(held) : now);
     if (wanted === 'special') return {};
     if (wanted === 'no folder' || (wanted === 'absent' && !writes)) return { instead: `${this.newPath()}/missing` };
@@ -29,7 +27,7 @@ export class Overlay {
     if (!writes) return { hasChanged: true };
 
     const instead = this.newPath();
-    this.standIns.set(path, instead);
+    this.copies.set(path, instead);
     if (wanted === 'absent') return { instead };
     // What was appended since is cut off again.
     if (truncates || typeof now !== 'object') writeFileSync(instead, '');
@@ -40,13 +38,13 @@ export class Overlay {
 
   /** The file was removed, or moved. */
   move(path: string, to: string | undefined): void {
-    const held = this.standIns.get(path);
-    this.standIns.delete(path);
-    if (held && to) this.standIns.set(to, held);
+    const held = this.copies.get(path);
+    this.copies.delete(path);
+    if (held && to) this.copies.set(to, held);
   }
 
   clear(): void {
-    this.standIns.clear();
+    this.copies.clear();
     for (const path of this.made.splice(0)) rmSync(path, { force: true });
   }
 

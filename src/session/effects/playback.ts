@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import type { MessageHandlers } from '../../runtime/protocol/message.js';
+import type { Fields, MessageHandlers } from '../../runtime/protocol/message.js';
 import type { Overlay } from './overlay.js';
-import { facts, type Recording } from './recording.js';
+import type { Recording } from './recording.js';
 
-/** Answers a run from a recording, and notes where it goes another way. With none, it only keeps the run harmless. */
+/** Answers a run from a recording, and notes where it goes another way. With none, it only keeps the run from having effects. */
 export class Playback {
   private readonly used = { inputs: 0, acts: 0, pipes: 0, seeds: 0 };
   private readonly opens = new Map<string, number>();
@@ -24,31 +24,28 @@ export class Playback {
   get handlers(): MessageHandlers {
     const { recording, used } = this;
     return {
-      ...(recording && { input: () => recording.inputs[used.inputs++] }),
-      'effect.open': ({ fields }) => this.open(facts.open.parse(fields)),
-      'effect.act': ({ fields }) => {
-        const { path, movedTo } = facts.act.parse(fields);
+      ...(recording && { 'cell.input': () => recording.inputs[used.inputs++] }),
+      'effect.open': ({ fields }) => this.open(fields),
+      'effect.act': ({ fields: { path, movedTo } }) => {
         const { result, error } = recording?.acts[used.acts++] ?? { result: 0, error: 0 };
         if (path && result === 0) this.overlay.move(path, movedTo);
         return [result, error];
       },
       'effect.pipe': () => [used.pipes, Buffer.concat(recording?.pipes[used.pipes++] ?? [])],
       'effect.child': () => ['skip'],
-      'effect.seed': ({ fields }) => {
-        const { source, value } = facts.seed.parse(fields);
+      'effect.seed': ({ fields: { source, value } }) => {
         const cause = source === 'time' ? 'it reads the time' : `it gave ${source} another seed`;
         if (recording && recording.seeds[used.seeds++]?.value !== value) this.causes.add(cause);
         return undefined;
       },
-      'cell.ran': ({ fields }) => {
-        const { digests } = facts.ran.parse(fields);
+      'cell.ran': ({ fields: { digests } }) => {
         this.variables = Object.keys(digests).filter((name) => recording?.ran.digests[name] !== digests[name]);
         return undefined;
       },
     };
   }
 
-  private open(opening: Parameters<Overlay['open']>[0]): string[] {
+  private open(opening: Fields<'effect.open'>): string[] {
     const { path } = opening;
     const earlier = this.opens.get(path) ?? 0;
     this.opens.set(path, earlier + 1);

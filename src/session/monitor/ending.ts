@@ -2,9 +2,10 @@
 import { constants } from 'node:os';
 import { type Crash, explainCrash, explainException, explainExit, explainInterrupt } from '../../diagnose/crash.js';
 import type { Diagnosis, SourceLocation } from '../../diagnose/process-state.js';
-import type { Log } from './run-log.js';
+import type { RunLog } from './run-log.js';
 import { framesOf, isForeign, type Resolver } from './resolver.js';
-import type { Ending, Subject } from './types.js';
+import type { Ending } from '../../runtime/process.js';
+import type { Subject } from './subject.js';
 
 /** The instructions that make room for a function's locals may have no line. Those after them do. */
 async function crashLocation(stack: string, resolver: Resolver): Promise<SourceLocation | undefined> {
@@ -16,7 +17,7 @@ async function crashLocation(stack: string, resolver: Resolver): Promise<SourceL
   return near && { ...near, callers: [] };
 }
 
-async function crashOf({ signal: report, last }: Log, resolver: Resolver, fallback: string): Promise<Crash> {
+async function crashOf({ signal: report, last }: RunLog, resolver: Resolver, fallback: string): Promise<Crash> {
   const [state, place] = await Promise.all([resolver.state(last.device), crashLocation(report?.stack ?? '', resolver)]);
   if (!report) return { signal: fallback, state };
   const frames = framesOf(report.stack);
@@ -34,7 +35,7 @@ async function crashOf({ signal: report, last }: Log, resolver: Resolver, fallba
 async function explain(
   ending: Ending,
   kind: Subject['kind'],
-  log: Log,
+  log: RunLog,
   resolver: Resolver,
 ): Promise<Diagnosis | undefined> {
   if (ending.kind === 'interrupted' || log.signal?.signal === constants.signals.SIGINT)
@@ -52,7 +53,7 @@ async function explain(
 export async function explainEnding(
   ending: Ending,
   kind: Subject['kind'],
-  log: Log,
+  log: RunLog,
   resolver: Resolver,
 ): Promise<Diagnosis | undefined> {
   const found = await explain(ending, kind, log, resolver);

@@ -1,11 +1,12 @@
 // A GPU says only that something went wrong. This finds out where, by running the code again under compute-sanitizer.
+import { logIgnored } from '../../base/log.js';
 import { readAssertion } from '../../diagnose/sanitizer-log.js';
 import type { Diagnosis, ProcessState } from '../../diagnose/process-state.js';
 import { at } from '../../diagnose/wording.js';
 import type { Toolkit } from '../../toolchain/types.js';
 import type { Resolver } from './resolver.js';
 import { explainReport, Sanitizer } from './sanitizer.js';
-import type { Subject } from './types.js';
+import type { Subject } from './subject.js';
 
 const limitSeconds = 20;
 /** When a million threads fault, the tool names the first at once and then spends minutes on the rest. */
@@ -21,7 +22,7 @@ function afterFirstReport(sanitizer: Sanitizer): { signal: AbortSignal; end(): v
 }
 
 export class FaultLocator {
-  /** Why the last look gave nothing. */
+  /** Why the last run under compute-sanitizer found nothing. */
   private obstacle = '';
 
   constructor(
@@ -59,11 +60,13 @@ export class FaultLocator {
     try {
       const { wrapper, environment, log } = sanitizer;
       const signal = AbortSignal.any([subject.signal, limit, enough.signal]);
-      // The first diagnosis stands, whatever becomes of this run.
-      await subject.rerun({ wrapper, environment, handlers: log.handlers, signal }).catch(() => undefined);
-      const refusal = await sanitizer.refusal();
-      const outcome = refusal
-        ? `failed: ${refusal}`
+      // The first diagnosis is kept, whatever becomes of this run.
+      await subject
+        .rerun({ wrapper, environment, handlers: log.handlers, signal })
+        .catch(logIgnored('locating a fault'));
+      const startError = await sanitizer.startError();
+      const outcome = startError
+        ? `failed: ${startError}`
         : limit.aborted
           ? `was stopped after ${limitSeconds} s`
           : 'did not find the line';

@@ -1,12 +1,12 @@
-// Turns the addresses in facts into the user's lines.
+// Turns the addresses in native messages into the user's lines.
 import type { Launch, ProcessState, SourceLocation } from '../../diagnose/process-state.js';
 import { emptyProcessState } from '../../diagnose/process-state.js';
 import { calls } from '../../diagnose/source.js';
 import type { SourceLine } from '../../base/failure.js';
 import { type Frame, symbolize } from '../../toolchain/symbolize.js';
 import type { Toolkit } from '../../toolchain/types.js';
-import type * as facts from '../../runtime/protocol/cuda.js';
-import type { Subject } from './types.js';
+import type { DeviceState } from '../../runtime/protocol/cuda.js';
+import type { Subject } from './subject.js';
 
 /** Libraries that hold none of the user's code, and would be slow to read. */
 const foreign = /\/lib[^/]*\.so\.\d[^/]*$|\/libicuda\.so$|\/ld-[^/]*$|^linux-vdso|\/icuda-worker$/;
@@ -51,12 +51,12 @@ export class Resolver {
     return location;
   }
 
-  async launch(launch: facts.Read<typeof facts.launch>): Promise<Launch> {
+  async launch(launch: DeviceState['launches'][number]): Promise<Launch> {
     const [place, definition] = await Promise.all([this.location(launch.stack), this.location(launch.definition)]);
     return { ...launch, place, definition };
   }
 
-  async state(state: facts.Read<typeof facts.deviceState> | undefined): Promise<ProcessState> {
+  async state(state: DeviceState | undefined): Promise<ProcessState> {
     if (!state) return emptyProcessState;
     const allocations = state.allocations.map(async (allocation) => {
       const [place, freedAt] = await Promise.all([

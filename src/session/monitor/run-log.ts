@@ -1,19 +1,19 @@
 // What one run of the user's code reported, in order.
-import { isDeviceFault } from '../../diagnose/advice.js';
-import type { DeviceFinding } from '../../runtime/protocol/finding.js';
 import type { Failure } from '../../base/failure.js';
-import type { NativeMessage, MessageHandlers } from '../../runtime/protocol/message.js';
-import * as facts from '../../runtime/protocol/cuda.js';
+import { isDeviceFault } from '../../diagnose/advice.js';
+import type { DeviceState } from '../../runtime/protocol/cuda.js';
+import type { DeviceFinding } from '../../runtime/protocol/finding.js';
+import type { Fields, MessageHandlers } from '../../runtime/protocol/message.js';
 
-type DeviceState = facts.Read<typeof facts.deviceState>;
-export type CallReport = facts.Read<typeof facts.failure>;
+export type CallReport = Fields<'cuda.failure'>;
+type Launching = Fields<'cuda.launching'>;
 
-export type Trouble =
+export type Problem =
   | { kind: 'call'; call: CallReport }
-  | ({ kind: 'overrun' } & facts.Read<typeof facts.overrun>)
+  | ({ kind: 'overrun' } & Fields<'cuda.overrun'>)
   | { kind: 'finding'; finding: DeviceFinding; device: DeviceState | undefined }
-  /** From another part of icuda. */
-  | { kind: 'failure'; failure: Failure; stack: string };
+  /** From a feature's or the device's handler. */
+  | { kind: 'failure'; failure: Failure; stack: string | undefined };
 
 /** A command may start any number of programs, and each reports for itself. */
 const mostKept = 64;
@@ -26,57 +26,53 @@ function withBlockingLaunch(call: CallReport): CallReport {
 }
 
 /** Under CUDA_LAUNCH_BLOCKING, every launch before this one has finished. */
-function withLaunch(device: DeviceState, launch: facts.Read<typeof facts.launch>): DeviceState {
+function withLaunch(device: DeviceState, launch: Launching['launch']): DeviceState {
   const others = device.launches.filter(({ kernel, stack }) => kernel !== launch.kernel || stack !== launch.stack);
   return { ...device, launches: [...others.map((other) => ({ ...other, pending: false })), launch] };
 }
 
-export class Log {
-  readonly troubles: Trouble[] = [];
-  readonly clocks: facts.Read<typeof facts.clock>[] = [];
-  readonly ends: facts.Read<typeof facts.end>[] = [];
+export class RunLog {
+  readonly problems: Problem[] = [];
+  readonly clocks: Fields<'cuda.clock'>[] = [];
+  readonly ends: Fields<'cuda.end'>[] = [];
   freedArgument: DeviceState | undefined;
-  signal: facts.Read<typeof facts.signal> | undefined;
-  exception: facts.Read<typeof facts.exception> | undefined;
+  signal: Fields<'process.signal'> | undefined;
+  exception: Fields<'process.exception'> | undefined;
   exitStack: string | undefined;
-  last: facts.Read<typeof facts.last> = {};
-  /** The latest launch that was announced, and the tables as they were then, if known. */
-  atLaunch: facts.Read<typeof facts.launching> | undefined;
+  last: Fields<'process.last-state'> = {};
+  /** The latest launch that was announced, and the device's state at that time, if known. */
+  atLaunch: Launching | undefined;
 
   readonly handlers: MessageHandlers = {
-    'watch.failure': ({ fields }) => this.add({ kind: 'call', call: withBlockingLaunch(facts.failure.parse(fields)) }),
-    'watch.overrun': ({ fields }) => this.add({ kind: 'overrun', ...facts.overrun.parse(fields) }),
-    'watch.freed-argument': ({ fields }) => void (this.freedArgument ??= facts.withDevice.parse(fields).device),
-    'watch.launching': ({ fields }) => this.addLaunch(facts.launching.parse(fields)),
-    'watch.clock': ({ fields }) => void (this.clocks.length < mostKept && this.clocks.push(facts.clock.parse(fields))),
-    'watch.end': ({ fields }) => void this.ends.push(facts.end.parse(fields)),
-    'watch.signal': ({ fields }) => void (this.signal ??= facts.signal.parse(fields)),
-    'watch.last': (fact) => this.addLast(fact),
-    'watch.exception': (fact) => {
-      this.exception ??= facts.exception.parse(fact.fields);
-      return this.addLast(fact);
+    'cuda.failure': ({ fields }) => this.add({ kind: 'call', call: withBlockingLaunch(fields) }),
+    'cuda.overrun': ({ fields }) => this.add({ kind: 'overrun', ...fields }),
+    'cuda.freed-argument': ({ fields }) => void (this.freedArgument ??= fields.device),
+    'cuda.launching': ({ fields }) => this.addLaunch(fields),
+    'cuda.clock': ({ fields }) => void (this.clocks.length < mostKept && this.clocks.push(fields)),
+    'cuda.end': ({ fields }) => void this.ends.push(fields),
+    'process.signal': ({ fields }) => void (this.signal ??= fields),
+    'process.last-state': ({ fields }) => void Object.assign(this.last, fields),
+    'process.exception': ({ fields }) => {
+      this.exception ??= fields;
+      return void Object.assign(this.last, fields);
     },
-    'watch.exit': (fact) => {
-      this.exitStack = facts.withStack.parse(fact.fields).stack;
-      return this.addLast(fact);
+    'process.exit': ({ fields }) => {
+      this.exitStack = fields.stack;
+      return void Object.assign(this.last, fields);
     },
   };
 
-  add(trouble: Trouble): undefined {
-    if (this.troubles.length < mostKept) this.troubles.push(trouble);
+  add(problem: Problem): undefined {
+    if (this.problems.length < mostKept) this.problems.push(problem);
   }
 
   get calls(): CallReport[] {
-    return this.troubles.flatMap((trouble) => (trouble.kind === 'call' ? [trouble.call] : []));
+    return this.problems.flatMap((problem) => (problem.kind === 'call' ? [problem.call] : []));
   }
 
-  private addLaunch({ launch, device }: facts.Read<typeof facts.launching>): undefined {
-    // Allocations and frees take serials too, so with no gap the earlier tables still hold.
+  private addLaunch({ launch, device }: Launching): undefined {
+    // Allocations and frees take serials too, so with no gap the earlier state still holds.
     const earlier = this.atLaunch?.launch.serial === launch.serial - 1 ? this.atLaunch.device : undefined;
     this.atLaunch = { launch, device: device ?? (earlier && withLaunch(earlier, launch)) };
-  }
-
-  private addLast({ fields }: NativeMessage): undefined {
-    this.last = { ...this.last, ...facts.last.parse(fields) };
   }
 }

@@ -1,4 +1,4 @@
-// Follows one cell, and makes one diagnosis of all that it reported.
+// Collects the messages of one run, and makes one diagnosis of them.
 import { isDeviceFault } from '../../diagnose/advice.js';
 import { callName, explainCall, statusOf } from '../../diagnose/call.js';
 import { explainFault, isSurvivable } from '../../diagnose/fault.js';
@@ -10,15 +10,15 @@ import { at, lineOf, listed } from '../../diagnose/wording.js';
 import { Failure, type Place } from '../../base/failure.js';
 import { counted } from '../../render/units.js';
 import type { Toolkit } from '../../toolchain/types.js';
+import type { Ending } from '../../runtime/process.js';
 import type { MessageContext } from '../../runtime/protocol/message.js';
 import { explainEnding } from './ending.js';
-import * as facts from '../../runtime/protocol/cuda.js';
-import { type CallReport, Log, type Trouble } from './run-log.js';
+import { type CallReport, RunLog, type Problem } from './run-log.js';
 import { isUsersCall, Resolver } from './resolver.js';
 import { FaultLocator } from './locate-fault.js';
-import type { Ending, Subject } from './types.js';
+import type { Subject } from './subject.js';
 
-export interface Findings {
+interface Findings {
   failure?: Failure;
   fatal: boolean;
   usedDevice: boolean;
@@ -35,14 +35,14 @@ export function toFailure({ name, sentence, place, details }: Diagnosis): Failur
   });
 }
 
-function isFatal(trouble: Trouble): boolean {
-  if (trouble.kind === 'call') return isDeviceFault(trouble.call.name);
-  return trouble.kind === 'overrun' || (trouble.kind === 'finding' && !isSurvivable(trouble.finding));
+function isFatal(problem: Problem): boolean {
+  if (problem.kind === 'call') return isDeviceFault(problem.call.name);
+  return problem.kind === 'overrun' || (problem.kind === 'finding' && !isSurvivable(problem.finding));
 }
 
 /** The programs that a command starts may use libraries, which try calls and deal with the failures themselves. */
-function isLibrarys(trouble: Trouble): boolean {
-  return trouble.kind === 'call' && !isFatal(trouble) && !isUsersCall(trouble.call.stack);
+function isLibraryCall(problem: Problem): boolean {
+  return problem.kind === 'call' && !isFatal(problem) && !isUsersCall(problem.call.stack);
 }
 
 /** Several programs of one command make one table. */
@@ -56,7 +56,7 @@ function mergeTimings(all: readonly Timings[]): Timings | undefined {
 }
 
 export class RunMonitor {
-  private readonly log = new Log();
+  private readonly log = new RunLog();
   private readonly resolver: Resolver;
   private readonly faultLocator: FaultLocator;
   readonly handlers = this.log.handlers;
@@ -64,9 +64,8 @@ export class RunMonitor {
   readonly context: MessageContext = {
     emit: (event) => this.subject.emit(event),
     locate: (lines) => this.subject.locate(lines),
-    fail: (failure, about) => this.log.add({ kind: 'failure', failure, ...facts.withStack.parse(about?.fields ?? {}) }),
-    report: (finding, about) =>
-      this.log.add({ kind: 'finding', finding, device: facts.withDevice.parse(about.fields).device }),
+    fail: (failure, stack) => this.log.add({ kind: 'failure', failure, stack }),
+    report: (finding, device) => this.log.add({ kind: 'finding', finding, device }),
   };
 
   constructor(
@@ -79,19 +78,19 @@ export class RunMonitor {
 
   async finish(ending: Ending): Promise<Findings> {
     const { log, subject } = this;
-    const troubles = log.troubles.filter((trouble) => subject.kind !== 'command' || !isLibrarys(trouble));
+    const problems = log.problems.filter((problem) => subject.kind !== 'command' || !isLibraryCall(problem));
     const end = await explainEnding(ending, subject.kind, log, this.resolver);
-    const [first] = troubles;
+    const [first] = problems;
     const isInterrupted = end?.name === 'Interrupted';
     const unseen = !first && !end && log.freedArgument ? await this.faultLocator.underSanitizer() : undefined;
     const cause = first && !isInterrupted ? await this.explain(first) : (end ?? unseen);
 
-    const sequel = cause && (await this.sequel(troubles, cause === end ? undefined : first, cause.place));
-    const finale = end && cause !== end ? `In the end${at(end.place, cause?.place)}, ${end.sentence}.` : undefined;
-    const details = [...(cause?.details ?? []), sequel, finale].filter((line) => line !== undefined);
+    const followOn = cause && (await this.followOn(problems, cause === end ? undefined : first, cause.place));
+    const lastly = end && cause !== end ? `In the end${at(end.place, cause?.place)}, ${end.sentence}.` : undefined;
+    const details = [...(cause?.details ?? []), followOn, lastly].filter((line) => line !== undefined);
     return {
       failure: cause && toFailure({ ...cause, details }),
-      fatal: ending.kind !== 'returned' || troubles.some(isFatal) || unseen !== undefined,
+      fatal: ending.kind !== 'returned' || problems.some(isFatal) || unseen !== undefined,
       usedDevice: log.calls.length > 0 || log.ends.some(({ usedDevice, timings }) => usedDevice || timings),
       notes: cause ? [] : await this.notes(),
       timings: mergeTimings(log.ends.flatMap(({ timings }) => timings ?? [])),
@@ -107,16 +106,16 @@ export class RunMonitor {
     return { ...call, state, launch, place };
   }
 
-  private async explain(trouble: Trouble): Promise<Diagnosis> {
+  private async explain(problem: Problem): Promise<Diagnosis> {
     const { resolver, faultLocator } = this;
-    switch (trouble.kind) {
+    switch (problem.kind) {
       case 'failure': {
-        const { name, message, details, place } = trouble.failure;
-        return { name, sentence: message, details, place: place ?? (await resolver.location(trouble.stack)) };
+        const { name, message, details, place } = problem.failure;
+        return { name, sentence: message, details, place: place ?? (await resolver.location(problem.stack)) };
       }
       case 'finding': {
-        const { finding } = trouble;
-        const state = await resolver.state(trouble.device);
+        const { finding } = problem;
+        const state = await resolver.state(problem.device);
         const otherPlace = finding.cause === 'race' ? resolver.locationOf(finding.other.source) : undefined;
         return explainFault({
           finding,
@@ -128,37 +127,37 @@ export class RunMonitor {
       }
       case 'overrun':
         return faultLocator.improve(
-          explainOverrun(await resolver.state(trouble.device), trouble.base, trouble.changed),
+          explainOverrun(await resolver.state(problem.device), problem.base, problem.changed),
         );
       case 'call': {
-        const call = await this.resolve(trouble.call);
+        const call = await this.resolve(problem.call);
         if (!isDeviceFault(call.name)) return explainCall(call);
         return (
-          faultLocator.assertion(trouble.call.printed, call.state) ?? faultLocator.improve(explainUnlocatedFault(call))
+          faultLocator.assertion(problem.call.printed, call.state) ?? faultLocator.improve(explainUnlocatedFault(call))
         );
       }
     }
   }
 
   /** One line for the errors that came after the one that is explained. */
-  private async sequel(troubles: readonly Trouble[], explained: Trouble | undefined, from: Place | undefined) {
+  private async followOn(problems: readonly Problem[], explained: Problem | undefined, from: Place | undefined) {
     const repeats = this.log.ends.flatMap((end) => end.repeats);
     const phrases: string[] = [];
-    for (const trouble of troubles) {
-      if (trouble.kind !== 'call') continue;
-      const more = repeats.reduce((sum, { status, count }) => sum + (status === trouble.call.status ? count : 0), 0);
+    for (const problem of problems) {
+      if (problem.kind !== 'call') continue;
+      const more = repeats.reduce((sum, { status, count }) => sum + (status === problem.call.status ? count : 0), 0);
       const later = more ? counted(more, 'later call') : '';
       // The call that reports a fault is itself only a consequence.
-      if (trouble === explained && !isFatal(trouble)) {
+      if (problem === explained && !isFatal(problem)) {
         if (more) phrases.push(`${later} returned the same`);
         continue;
       }
-      const call = await this.resolve(trouble.call);
+      const call = await this.resolve(problem.call);
       phrases.push(
         `${callName(call)}${call.call && at(call.place, from)}${later && ` and ${later}`} returned ${statusOf(call)}`,
       );
     }
-    const isOverrunLater = troubles.some((trouble) => trouble !== explained && trouble.kind === 'overrun');
+    const isOverrunLater = problems.some((problem) => problem !== explained && problem.kind === 'overrun');
     if (isOverrunLater) phrases.push('a kernel wrote outside an allocation');
     return phrases.length ? `${explained ? 'Afterwards' : 'Before that'}, ${listed(phrases)}.` : undefined;
   }

@@ -8,7 +8,7 @@ import { kernelName } from '../../language/signatures.js';
 import { readSanitizerLog, type Report } from '../../diagnose/sanitizer-log.js';
 import type { Diagnosis, Launch, ProcessState } from '../../diagnose/process-state.js';
 import { unfinishedLaunches } from '../../diagnose/unlocated.js';
-import { Log } from './run-log.js';
+import { RunLog } from './run-log.js';
 import type { Resolver } from './resolver.js';
 
 export type SanitizerTool = 'memcheck' | 'racecheck' | 'initcheck' | 'synccheck';
@@ -46,8 +46,8 @@ export function explainReport(report: Report, state: ProcessState, resolver: Res
 
 /** One process under one of the tools. */
 export class Sanitizer {
-  /** What that process reports. Its addresses are its own, so its findings need its own tables. */
-  readonly log = new Log();
+  /** What that process reports. Its addresses are its own, so its findings need its own list of allocations. */
+  readonly log = new RunLog();
   /** A blocking launch makes the latest launch the one that faulted. */
   readonly environment = {
     ICUDA_GUARDS: 'off',
@@ -83,8 +83,8 @@ export class Sanitizer {
     return readFile(join(this.folder, 'log'), 'utf8').catch(() => '');
   }
 
-  /** Why the tool would not work, if it says so. */
-  async refusal(): Promise<string | undefined> {
+  /** The tool's own error, if it does not work here. */
+  async startError(): Promise<string | undefined> {
     return /^=+ Error: (?!Race|Potential|process didn't|Target application)(.*)/m.exec(await this.text())?.[1];
   }
 

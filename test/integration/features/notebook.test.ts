@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { magics } from '../../../src/app.js';
+import { features } from '../../../src/app.js';
 import { openNotebook } from '../../support/notebook.js';
 
 const { run, attempt } = openNotebook(afterAll);
@@ -47,6 +47,7 @@ test('%who gives values, and where each definition is', async () => {
 
 test('%help knows every magic that runs, and a slip gets the nearest', async () => {
   const { text } = await run('%help');
+  const magics = features.flatMap((feature) => feature.magics ?? []);
   expect(magics.length).toBeGreaterThan(20);
   for (const { name, summary } of magics) {
     expect(text).toContain(summary);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { copyFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { deliver } from '../../../src/runtime/protocol/message.js';
 import { Resolver } from '../../../src/session/monitor/resolver.js';
 import { FaultLocator } from '../../../src/session/monitor/locate-fault.js';
 
@@ -11,7 +12,7 @@ const rough = {
   place: { cell: 1, line: 15 },
 };
 
-/** Stands in for a run on a GPU, with the log that one wrote. It never ends by itself, and sends only this fact. */
+/** Stands in for a run on a GPU, with the log that one wrote. It never ends by itself, and sends only this message. */
 function lookAgain(kind, fields) {
   const toolkit = { tool: (name) => name };
   const subject = {
@@ -21,7 +22,7 @@ function lookAgain(kind, fields) {
       copyFileSync(new URL('fixtures/sanitizer/far-out-of-bounds-write.log', import.meta.url), wrapper.at(-1));
       await once(signal, 'abort');
       expect(signal.reason.name).not.toBe('TimeoutError');
-      handlers[kind]({ fields });
+      deliver({ kind, fields }, handlers);
       return { kind: 'interrupted' };
     },
   };
@@ -29,7 +30,7 @@ function lookAgain(kind, fields) {
 }
 
 test('a sanitizer that goes on after its first report is stopped, and with no tables gives the line alone', async () => {
-  expect(await lookAgain('watch.signal', { signal: '0x2', code: '0x0', address: '0x0', stack: '' })).toMatchObject({
+  expect(await lookAgain('process.signal', { signal: '0x2', code: '0x0', address: '0x0', stack: '' })).toMatchObject({
     sentence: 'setOnes faulted',
     place: { line: 7 },
     details: ['It was launched on line 15.'],
@@ -48,7 +49,7 @@ test('the tables from before the launch explain the report of a run that died wi
     stack: '',
   };
   const device = { allocations: [allocation], launches: [launch], shadows: [], hostRanges: '' };
-  expect(await lookAgain('watch.launching', { launch, device })).toMatchObject({
+  expect(await lookAgain('cuda.launching', { launch, device })).toMatchObject({
     name: 'OutOfBounds',
     sentence: expect.stringContaining('past the end of the 640,000-byte allocation'),
     place: { line: 7 },

@@ -5,7 +5,9 @@ import { replaceContent } from '../../../src/features/shell/colab.js';
 import { expandEnvironment } from '../../../src/features/shell/expand.js';
 import { isPython } from '../../../src/features/python/language.js';
 import { MarkedStreams } from '../../../src/features/python/marked-streams.js';
-import { pipelines, quote, shellWords } from '../../../src/features/shell/pipelines.js';
+import { quote } from 'shlex';
+import { splitWords } from '../../../src/base/shell-words.js';
+import { pipelines } from '../../../src/features/shell/pipelines.js';
 import { cellParts, normalize } from '../../../src/language/cell-parts.js';
 import { readdirSync, readFileSync } from 'node:fs';
 import { packagePath } from '../../../src/base/paths.js';
@@ -166,7 +168,7 @@ describe('shell text', () => {
     fc.assert(
       fc.property(fc.array(fc.string(), { minLength: 1 }), (words) => {
         const line = words.map(quote).join(' ');
-        expect(shellWords(line)).toEqual(words);
+        expect(splitWords(line)).toEqual(words);
         expect(pipelines(`x ${line}`)[0].commands[0].map(({ text }) => text)).toEqual(['x', ...words]);
       }),
       seeded,

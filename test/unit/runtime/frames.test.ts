@@ -26,7 +26,7 @@ test('frames arrive whole and in order, wherever the bytes are cut', () => {
       const reader = new FrameReader();
       const got = [];
       for (let at = 0; at < bytes.length; at += size) got.push(...reader.push(bytes.subarray(at, at + size)));
-      expect(got.map(({ fact, wantsReply }) => ({ ...fact, wantsReply }))).toEqual(frames);
+      expect(got.map(({ message, wantsReply }) => ({ ...message, wantsReply }))).toEqual(frames);
     }),
     { seed: 4 },
   );

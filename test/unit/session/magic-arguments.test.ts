@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Failure } from '../../../src/base/failure.js';
-import { parseArguments, splitWords } from '../../../src/session/magic-arguments.js';
+import { splitWords } from '../../../src/base/shell-words.js';
+import { parseArguments } from '../../../src/session/magic-arguments.js';
 
 const magic = {
   name: '%try',

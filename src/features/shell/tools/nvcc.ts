@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { readIfThere } from '../../../base/files.js';
-import type { Device } from '../../../session/notebook.js';
+import type { Device } from '../../../device/device.js';
 import { includesIn } from '../../../language/syntax/includes.js';
 import { extraIncludeFlags, forShell, hasOption, inputFiles, optionValues } from '../../../toolchain/flags.js';
 import { runTool } from '../../../toolchain/run.js';

@@ -1,6 +1,6 @@
 // With no GPU in use, nvidia-smi describes the CPU device.
 import { availableParallelism, cpus, freemem, totalmem } from 'node:os';
-import type { Device } from '../../../session/notebook.js';
+import type { Device } from '../../../device/device.js';
 import { exec, refuse, say, type Tool } from './tool.js';
 
 const name = 'icuda CPU device';

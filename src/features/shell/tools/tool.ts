@@ -1,5 +1,5 @@
-import type { Device } from '../../../session/notebook.js';
-import { quote } from '../pipelines.js';
+import type { Device } from '../../../device/device.js';
+import { quote } from 'shlex';
 
 /** One call of a command that icuda shims, such as nvcc. */
 export interface ToolCall {

@@ -126,8 +126,8 @@ Answer save(Words& words) {
 Answer perform(Words words) {
   try {
     const std::string& job = words.text();
-    if (job == "save") return save(words);
-    return job == "read" ? readElements(words) : job == "summarize" ? summarize(words) : compare(words);
+    if (job == native::job::save) return save(words);
+    return job == native::job::read ? readElements(words) : job == native::job::summarize ? summarize(words) : compare(words);
   } catch (const Unreadable&) {
     return {native::Record().add("unreadable", true), {}};
   }
@@ -152,10 +152,10 @@ void icuda::detail::call(const char* function, const Argument* arguments) {
   native::Record fields;
   fields.add("function", function).add("arguments", tree.arguments()).add("deviceFailed", deviceFailed);
   // An empty reply ends the call, as the first one does during a replay.
-  std::vector<std::string> job = native::Message("display.call", fields).withStack().ask();
+  std::vector<std::string> job = native::Message(native::kind::displayCall, fields).withStack().ask();
   while (!job.empty()) {
     display::Answer answer = display::perform(display::Words(std::move(job)));
-    native::Message message("display.answer", answer.fields);
+    native::Message message(native::kind::displayAnswer, answer.fields);
     job = message.payload(answer.payload.data(), answer.payload.size() * sizeof(double)).ask();
   }
 }

@@ -50,17 +50,17 @@ class Server {
     samples_.clear();
     native::takeBusyTime();
     Record fields;
-    if (job[0] == "before") call_(code_, variant_, before);
-    if (job[0] == "first") runFirst(numberIn(job[1]));
-    if (job[0] == "spoil") spoil(job);
-    if (job[0] == "sample") fields.add("flushed", sample(job));
-    if (job[0] == "restore") isWhole_ &= snapshot_.restore();
+    if (job[0] == native::job::before) call_(code_, variant_, before);
+    if (job[0] == native::job::first) runFirst(numberIn(job[1]));
+    if (job[0] == native::job::spoil) spoil(job);
+    if (job[0] == native::job::sample) fields.add("flushed", sample(job));
+    if (job[0] == native::job::restore) isWhole_ &= snapshot_.restore();
     // The notebook's state is then put back by replay.
-    if (job[0] == "quit") _Exit(0);
+    if (job[0] == native::job::quit) _Exit(0);
 
     fields.add("failed", hasFailed_).add("whole", isWhole_).add("allocated", allocatedBytes());
     fields.add("exact", isExact_);
-    return native::Message("tuning.answer", fields).payload(samples_.data(), samples_.size() * sizeof(double)).ask();
+    return native::Message(native::kind::tuningAnswer, fields).payload(samples_.data(), samples_.size() * sizeof(double)).ask();
   }
 
  private:
@@ -131,19 +131,20 @@ class Server {
 }  // namespace
 
 void serveThrough(void (*call)(void* code, int variant, int step), void* code) {
-  Job choice = native::Message("tuning.begin").ask();
+  Job choice = native::Message(native::kind::tuningBegin).ask();
   // With nobody to ask, as when a fault is run again to find its line, the first variant runs once.
   if (choice.empty()) return TrackedVariables::take(), call(code, 0, again);
 
   // Clear any error left by an earlier cell or variant, which would be taken for this one's.
   cudaGetLastError();
   Server server(call, code, numberIn(choice[0]));
-  for (Job job = {"start"}; !job.empty();) job = server.perform(job);
+  // The first job is no job: its answer asks for one.
+  for (Job job = {""}; !job.empty();) job = server.perform(job);
   cudaGetLastError();
 }
 
 void report(double bytes, double flops) {
-  native::Message("tuning.amounts", describeHardware().add("bytes", bytes).add("flops", flops)).send();
+  native::Message(native::kind::tuningAmounts, describeHardware().add("bytes", bytes).add("flops", flops)).send();
 }
 
 }  // namespace icuda::tuning

@@ -15,6 +15,6 @@ void icuda::tuning::surveyThrough(long points, bool (*allows)(void* test, long p
 
   std::string allowed(points, '\0');
   for (long point = 0; point < points; point++) allowed[point] = allows(test, point);
-  native::Message message("tuning.survey", native::Record().add("variables", variables).add("sizes", sizes));
+  native::Message message(native::kind::tuningSurvey, native::Record().add("variables", variables).add("sizes", sizes));
   message.payload(allowed.data(), allowed.size()).send();
 }

@@ -1,6 +1,7 @@
 // Builds a sweep's variants side by side. Those with the same device code go into one library.
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
 import { Failure } from '../../../base/failure.js';
 import type { CellRequest } from '../../../session/evaluator.js';
 import type { Compiled, Notebook } from '../../../session/notebook.js';
@@ -22,8 +23,7 @@ export class Builds {
   count = 0;
   private readonly groups = new Map<number, number[]>();
   private readonly started = new Map<string, Promise<Compiled | Failure>>();
-  private readonly waiting: (() => void)[] = [];
-  private free = availableParallelism();
+  private readonly inTurn = pLimit(availableParallelism());
   private readonly stopping = new AbortController();
 
   constructor(
@@ -87,22 +87,10 @@ export class Builds {
         extras,
       );
       // Every variant would repeat the same warnings.
-      return await this.notebook.compile(code, { ...this.cell, signal, emit() {} }, { preludes });
+      return await this.notebook.commands.compile(code, { ...this.cell, signal, emit() {} }, { preludes });
     } catch (error) {
       if (error instanceof Failure && error.name === 'CompileError') return error;
       throw error;
-    }
-  }
-
-  private async inTurn<T>(job: () => Promise<T>): Promise<T> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    try {
-      return await job();
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.free++;
     }
   }
 }

@@ -1,17 +1,17 @@
-// Measures one variant in the live worker, by a conversation with native/serve.cpp, and leaves memory as it was.
+// Measures one variant in the notebook's process, by giving jobs to native/serve.cpp, and leaves memory as it was.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { activity, type CpuActivity } from '../../../runtime/protocol/cpu-device.js';
+import type { CpuActivity } from '../../../runtime/protocol/cpu-device.js';
 import { product, type ArrayView } from '../../show/array.js';
 import { displayHandlers } from '../../show/handlers.js';
 import type { Verdict } from '../../show/verdict.js';
 import { Failure, usageError } from '../../../base/failure.js';
 import { formatBytes, formatSeconds } from '../../../render/units.js';
 import type { CellRequest } from '../../../session/evaluator.js';
-import type { Compiled, Notebook, Runner } from '../../../session/notebook.js';
-import type { MessageHandlers, Reply } from '../../../runtime/protocol/message.js';
+import type { Compiled, Notebook } from '../../../session/notebook.js';
+import type { MessageHandlers, TimingJob } from '../../../runtime/protocol/message.js';
 import { Sampler, type Sampled, type StoppingRule } from '../sampler.js';
 import { peaksOf, type Amounts } from '../timing.js';
-import { amountsIn, hardware, readAnswer, type Answer } from './facts.js';
+import { amountsIn, readAnswer, type Answer } from './messages.js';
 import { Guard } from './guard.js';
 import { throttlingOf } from './throttling.js';
 
@@ -52,7 +52,7 @@ const longRun = 0.25;
 const coolingMilliseconds = 20;
 
 /** What one trial has learnt so far. */
-interface Notes {
+interface TrialState {
   runs: number;
   /** True from a good first run until sampling has ended well. */
   isRepeating?: boolean;
@@ -65,13 +65,13 @@ interface Notes {
   failure?: Failure;
 }
 
-type Conversation<T> = AsyncGenerator<Reply, T, Answer>;
+type Conversation<T> = AsyncGenerator<TimingJob, T, Answer>;
 
 export class Meter {
   /** Whether the result had to be overwritten, since it passed the check before any code had run. */
   hasSpoiled = false;
-  /** The job that does so. It holds as long as the process does. */
-  private spoiling: { runner: Runner; job: Reply | undefined } | undefined;
+  /** The job that does so. It is valid for as long as the process lives. */
+  private spoiling: { process: object; found?: { job: TimingJob | undefined } } | undefined;
 
   constructor(
     private readonly notebook: Notebook,
@@ -81,60 +81,58 @@ export class Meter {
 
   /** Returns the Failure of the code itself. Throws an interrupt, or a mistake in the magic's line. */
   async measure(trial: Trial): Promise<Measurement | Failure> {
-    const runner = await this.notebook.live(this.cell);
-    const { gpu } = await this.notebook.device();
-    const notes: Notes = { runs: 0, amounts: {}, verdicts: [], remarks: [], rows: [] };
+    const { gpu } = trial.compiled.device;
+    const state: TrialState = { runs: 0, amounts: {}, verdicts: [], remarks: [], rows: [] };
     const guard = new Guard(this.cell.signal, trial.hangSeconds);
-    const emit: CellRequest['emit'] = (event) => trial.isShown && notes.runs === 0 && this.cell.emit(event);
-    const handlers = this.handlers(trial, runner, notes, guard);
-    const outcome = await runner
-      .run(
-        trial.compiled,
-        { ...this.cell, signal: guard.signal, emit, input: undefined },
-        { handlers, quiet: true, once: !trial.isShown },
-      )
+    const emit: CellRequest['emit'] = (event) => trial.isShown && state.runs === 0 && this.cell.emit(event);
+    const outcome = await this.notebook.commands
+      .runIsolated(trial.compiled, this.cell, {
+        ...{ inPlace: true, quiet: true, locateFaults: Boolean(trial.isShown) },
+        request: { ...this.cell, signal: guard.signal, emit, input: undefined },
+        handlers: this.handlers(trial, state, guard),
+        beforeRun: (process) => process !== this.spoiling?.process && (this.spoiling = { process }),
+      })
       .finally(() => guard.dispose());
 
     if (this.cell.signal.aborted) throw new Failure('Interrupted', 'the measurement was interrupted');
     if (guard.hasExpired) return new Failure('Hang', `it had not ended after ${formatSeconds(trial.hangSeconds ?? 0)}`);
-    const failure = notes.failure?.name === 'UsageError' ? notes.failure : (outcome.failure ?? notes.failure);
+    const failure = state.failure?.name === 'UsageError' ? state.failure : (outcome.failure ?? state.failure);
     if (failure?.name === 'UsageError') throw failure;
-    if (failure) return notes.isRepeating && !this.method.isFresh ? onRepeating(failure) : failure;
-    if (!notes.sampled) return new Failure('ExitStatus', 'the code ended its process');
+    if (failure) return state.isRepeating && !this.method.isFresh ? onRepeating(failure) : failure;
+    if (!state.sampled) return new Failure('ExitStatus', 'the code ended its process');
     return {
-      ...notes.sampled,
-      amounts: notes.amounts,
-      peaks: (gpu && notes.peaks) ?? {},
-      activity: notes.rows.length > 0 ? { rows: notes.rows.map((row) => perRun(row, notes.runs)) } : undefined,
-      verdict: notes.verdicts[0]?.verdict,
-      remarks: notes.remarks,
+      ...state.sampled,
+      amounts: state.amounts,
+      peaks: (gpu && state.peaks) ?? {},
+      activity: state.rows.length > 0 ? { rows: state.rows.map((row) => perRun(row, state.runs)) } : undefined,
+      verdict: state.verdicts[0]?.verdict,
+      remarks: state.remarks,
     };
   }
 
-  private handlers(trial: Trial, runner: Runner, notes: Notes, guard: Guard): MessageHandlers {
+  private handlers(trial: Trial, state: TrialState, guard: Guard): MessageHandlers {
     let conversation: Conversation<void> | undefined;
+    const drawsComparisons = trial.isShown && !this.method.hasCheck;
     const display = displayHandlers(
-      trial.isShown && !this.method.hasCheck
-        ? {}
-        : { onVerdict: (verdict, got) => notes.verdicts.push({ verdict, got }) },
+      drawsComparisons ? undefined : (verdict, got) => state.verdicts.push({ verdict, got }),
     );
     return {
       ...display,
-      'display.call': (fact, context) => {
+      'display.call': (message, context) => {
         // The device is idle by now, and comparing large arrays is no hang.
-        if (notes.runs === 0) guard.disarm();
-        return display['display.call']?.(fact, context);
+        if (state.runs === 0) guard.disarm();
+        return display['display.call']?.(message, context);
       },
-      'cpu.activity': ({ fields }) => void notes.rows.push(...activity.parse(fields).rows),
+      'cpu.activity': ({ fields }) => void state.rows.push(...fields.rows),
       'tuning.amounts': ({ fields }) => {
-        [notes.amounts, notes.peaks] = [amountsIn(fields), peaksOf(hardware.parse(fields))];
+        [state.amounts, state.peaks] = [amountsIn(fields), peaksOf(fields)];
         return undefined;
       },
       'tuning.begin': () => [trial.index],
-      'tuning.answer': async (fact) => {
+      'tuning.answer': async (message) => {
         guard.disarm();
-        const answer = readAnswer(fact);
-        conversation ??= this.converse(trial, runner, notes, answer);
+        const answer = readAnswer(message);
+        conversation ??= this.converse(trial, state, answer);
         const { done, value } = await conversation.next(answer);
         if (!done && (value[0] === 'first' || value[0] === 'sample')) guard.arm();
         return done ? undefined : value;
@@ -142,20 +140,20 @@ export class Meter {
     };
   }
 
-  private async *converse(trial: Trial, runner: Runner, notes: Notes, { allocated }: Answer): Conversation<void> {
-    const spoil = this.method.hasCheck ? yield* this.spoil(runner, notes) : undefined;
+  private async *converse(trial: Trial, state: TrialState, { allocated }: Answer): Conversation<void> {
+    const spoil = this.method.hasCheck ? yield* this.spoil(state) : undefined;
     const first = yield ['first', Number(trial.rule.clock === 'device')];
-    notes.runs++;
-    notes.failure = this.judge(first, notes);
-    if (!notes.failure) {
+    state.runs++;
+    state.failure = this.checkFirstRun(first, state);
+    if (!state.failure) {
       // Timing is done on the notebook's own data.
       if (spoil) yield ['restore'];
-      notes.isRepeating = true;
-      notes.sampled = yield* this.sample(trial, first, allocated, notes);
-      notes.isRepeating = !notes.sampled;
+      state.isRepeating = true;
+      state.sampled = yield* this.sample(trial, first, allocated, state);
+      state.isRepeating = !state.sampled;
     }
     if ((yield ['restore']).whole) return;
-    notes.failure = usageError(
+    state.failure = usageError(
       'the timed code frees memory that an earlier cell allocated, so it cannot run twice',
       'Leave the cudaFree out, or allocate in the timed code too. The notebook is put back as it was.',
     );
@@ -163,22 +161,21 @@ export class Meter {
   }
 
   /** A result left by an earlier cell would let code that writes nothing pass. */
-  private async *spoil(runner: Runner, notes: Notes): Conversation<boolean> {
-    let known = this.spoiling?.runner === runner ? this.spoiling : undefined;
+  private async *spoil(state: TrialState): Conversation<boolean> {
+    let known = this.spoiling?.found;
     if (!known) {
       yield ['before'];
-      const { verdict, got } = notes.verdicts.splice(0)[0] ?? {};
-      const job = got?.memory.onDevice && verdict?.kind !== 'wrong' ? spoilingJob(got) : undefined;
-      known = { runner, job };
+      const { verdict, got } = state.verdicts.splice(0)[0] ?? {};
+      known = { job: got?.memory.onDevice && verdict?.kind !== 'wrong' ? spoilingJob(got) : undefined };
       // Each build has its own copy of a `__device__` variable.
-      if (got?.memory.kind !== 'symbol') this.spoiling = known;
+      if (this.spoiling && got?.memory.kind !== 'symbol') this.spoiling.found = known;
     }
     if (!known.job) return false;
     yield known.job;
     return (this.hasSpoiled = true);
   }
 
-  private judge(first: Answer, { verdicts }: Notes): Failure | undefined {
+  private checkFirstRun(first: Answer, { verdicts }: TrialState): Failure | undefined {
     if (first.failed) return cudaFailure();
     if (this.method.hasCheck && verdicts.length === 0)
       return new Failure('Mismatch', 'the code returned before its result could be checked');
@@ -192,7 +189,7 @@ export class Meter {
     trial: Trial,
     first: Answer,
     allocated: number,
-    notes: Notes,
+    state: TrialState,
   ): Conversation<Sampled | undefined> {
     const throttling = await throttlingOf(this.notebook);
     const sampler = new Sampler(trial.rule);
@@ -202,19 +199,19 @@ export class Meter {
     for (; seconds !== undefined && !this.cell.signal.aborted; seconds = sampler.nextBatch()) {
       const started = performance.now();
       const batch = yield ['sample', Math.round(seconds * 1e6), allocated + leakLimit, Number(isCold), Number(isFresh)];
-      notes.runs += batch.samples.length;
-      if (batch.failed) return void (notes.failure = cudaFailure());
+      state.runs += batch.samples.length;
+      if (batch.failed) return void (state.failure = cudaFailure());
       if (batch.flushed === false)
-        return void (notes.failure = usageError('the GPU has no memory left to flush its cache with'));
+        return void (state.failure = usageError('the GPU has no memory left to flush its cache with'));
 
       const reasons = await throttling();
       if (reasons.length > 0) await sleep(coolingMilliseconds);
       const hasLeaked = batch.allocated > allocated + leakLimit;
       if (isWarm || hasLeaked) sampler.add(batch.samples, (performance.now() - started) / 1000, reasons);
       isWarm = true;
-      if (!batch.exact) notes.remarks = [eventsRemark];
+      if (!batch.exact) state.remarks = [eventsRemark];
       if (hasLeaked) {
-        notes.remarks.push(
+        state.remarks.push(
           `Sampling stopped early: the code has allocated ${formatBytes(batch.allocated - allocated)} and not freed it.`,
         );
         break;
@@ -230,7 +227,7 @@ export const spoilingRemark =
 const eventsRemark =
   'CUPTI is not available, so device time is from events: each kernel and copy seems a few microseconds longer than it is.';
 
-/** The watch has more to say, unless `%config` has made its failures warnings. */
+/** A placeholder: the run's own diagnosis, which has more to say, takes precedence. */
 const cudaFailure = () => new Failure('cudaErrorUnknown', 'a CUDA call failed');
 
 function onRepeating(failure: Failure): Failure {
@@ -238,7 +235,7 @@ function onRepeating(failure: Failure): Failure {
   return new Failure(failure.name, failure.message, { place: failure.place, details: [...failure.details, hint] });
 }
 
-function spoilingJob({ memory, shape, stride, rowPitch }: ArrayView): Reply {
+function spoilingJob({ memory, shape, stride, rowPitch }: ArrayView): TimingJob {
   return ['spoil', memory.address, rowPitch, (shape.at(-1) ?? 0) * stride, product(shape.slice(0, -1))];
 }
 

@@ -1,12 +1,12 @@
 // Times a program. Each run has a new process, since `main` may count on starting afresh.
-import { activity, type CpuActivity } from '../../../runtime/protocol/cpu-device.js';
+import type { CpuActivity } from '../../../runtime/protocol/cpu-device.js';
 import type { CellRequest } from '../../../session/evaluator.js';
 import type { Compiled, Notebook } from '../../../session/notebook.js';
 import type { MessageHandlers } from '../../../runtime/protocol/message.js';
 import { busySeconds, recordTimeline, timelineEnvironment } from '../../profile/timeline.js';
 import { Sampler, type StoppingRule } from '../sampler.js';
 import { peaksOf, type Amounts, type Sample } from '../timing.js';
-import { amountsIn, hardware } from './facts.js';
+import { amountsIn } from './messages.js';
 import type { Measurement } from './meter.js';
 import { throttlingOf } from './throttling.js';
 
@@ -24,9 +24,9 @@ export async function measureProgram(
   let counted: CpuActivity | undefined;
 
   const handlers: MessageHandlers = {
-    'cpu.activity': ({ fields }) => void (counted = activity.parse(fields)),
+    'cpu.activity': ({ fields }) => void (counted = fields),
     'tuning.amounts': ({ fields }) => {
-      [amounts, peaks] = [amountsIn(fields), gpu ? peaksOf(hardware.parse(fields)) : {}];
+      [amounts, peaks] = [amountsIn(fields), gpu ? peaksOf(fields) : {}];
       return undefined;
     },
   };
@@ -36,27 +36,23 @@ export async function measureProgram(
     const quiet = { ...cell, emit() {}, input: () => Promise.resolve(answers.shift() ?? null) };
     const { timeline, handlers: recording } = recordTimeline();
     const { ICUDA_TIMELINE } = timelineEnvironment;
-    const fork = await notebook.fork(quiet, { empty: true, environment: { ICUDA_TIMELINE } });
-    try {
+    const { failure, seconds } = await notebook.commands.runIsolated(compiled, quiet, {
+      environment: { ICUDA_TIMELINE },
+      handlers: { ...handlers, ...recording },
       // A call that does nothing waits until the process has its device context, which is no part of `main`.
-      await fork.call('icuda_enter', [''], quiet);
-      const { failure, seconds } = await fork.run(compiled, quiet, {
-        handlers: { ...handlers, ...recording },
-        quiet: true,
-      });
-      if (failure) throw failure;
-      const work = timeline.spans.filter(({ kind }) => kind !== 'range');
-      return { device: busySeconds(work) + timeline.omittedSeconds, wall: seconds };
-    } finally {
-      fork.kill();
-    }
+      beforeRun: (process) => process.call('enter', [''], {}, quiet),
+      quiet: true,
+    });
+    if (failure) throw failure;
+    const work = timeline.spans.filter(({ kind }) => kind !== 'range');
+    return { device: busySeconds(work) + timeline.omittedSeconds, wall: seconds };
   }
 
   const ask = async (prompt: string) => {
     typed.push((await cell.input?.(prompt)) ?? null);
     return typed.at(-1) ?? null;
   };
-  await notebook.run(compiled, { ...cell, input: cell.input && ask }, { handlers, quiet: true });
+  await notebook.commands.run(compiled, { ...cell, input: cell.input && ask }, { handlers, quiet: true });
   const sampler = new Sampler(rule);
   while (sampler.nextBatch() !== undefined) {
     const started = performance.now();

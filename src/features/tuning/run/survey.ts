@@ -20,9 +20,14 @@ export async function survey(notebook: Notebook, cell: CellRequest, code: string
       return undefined;
     },
   };
-  const quiet = { ...cell, emit() {}, input: undefined };
-  const compiled = await notebook.compile(code, quiet);
-  const { failure } = await (await notebook.live(cell)).run(compiled, quiet, { handlers, quiet: true });
+  const request = { ...cell, emit() {}, input: undefined };
+  const compiled = await notebook.commands.compile(code, request);
+  const { failure } = await notebook.commands.runIsolated(compiled, cell, {
+    inPlace: true,
+    request,
+    handlers,
+    quiet: true,
+  });
   if (failure) throw failure;
   return found;
 }

@@ -26,13 +26,13 @@ export async function timeit(call: MagicCall): Promise<void> {
   }
   const { gpu } = await notebook.device();
   const { clock, label, table, method } = options;
-  const parsed = await notebook.parse(call.code, cell);
+  const parsed = await notebook.commands.parse(call.code, cell);
 
   let measured: Measurement;
   if (parsed.isProgram) {
     const unfit = ['check', 'cold', 'fresh'].find((flag) => given.has(flag));
     if (unfit) throw usageError(`--${unfit} is for statements: a program sets up its own data, and leaves none behind`);
-    const compiled = await notebook.compile(reportingProgram(parsed, options.extras), cell);
+    const compiled = await notebook.commands.compile(reportingProgram(parsed, options.extras), cell);
     const rule = {
       clock,
       minSeconds: 0,
@@ -82,7 +82,7 @@ async function measureStatements(
   rule: StoppingRule,
 ) {
   const { code, preludes } = await harnessFor(timed, [{}], options.extras);
-  const compiled = await notebook.compile(code, cell, { preludes });
+  const compiled = await notebook.commands.compile(code, cell, { preludes });
   const { gpu } = await notebook.device();
   const meter = new Meter(notebook, cell, options.method);
   const measured = await meter.measure({

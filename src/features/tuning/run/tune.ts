@@ -30,10 +30,10 @@ export async function tune(call: MagicCall): Promise<void> {
   const hangSeconds = durationOf(given, 'timeout');
   const [json, csv] = ['save', 'csv']
     .map((flag) => given.value(flag))
-    .map((file) => file && resolve(notebook.cwd, file));
+    .map((file) => file && resolve(notebook.settings.cwd, file));
   if (json && json === csv) throw usageError('--save and --csv name the same file');
 
-  const parsed = await notebook.parse(call.code, cell);
+  const parsed = await notebook.commands.parse(call.code, cell);
   if (parsed.isProgram) {
     throw usageError(
       '%%tune takes statements, not a program',
@@ -125,7 +125,7 @@ async function newRecord(
   const setting = {
     gpu: gpu ? { name: gpu.name, architecture: gpu.architecture, driver } : null,
     toolkit: toolkit.version,
-    flags: [...notebook.flags],
+    flags: [...notebook.settings.flags],
     clock: options.clock,
   };
   const parameters = timed.parameters.map(({ name, values }) => ({ name, values: [...values] }));

@@ -60,7 +60,10 @@ export class TimedCell {
     parsed: ParsedCell,
     parameters: readonly Parameter[],
   ): Promise<TimedCell> {
-    const reader: Reader = { scope: notebook.scope, parse: (text, scope) => notebook.parse(text, cell, scope) };
+    const reader: Reader = {
+      scope: notebook.scope,
+      parse: (text, scope) => notebook.commands.parse(text, cell, scope),
+    };
     const { source } = parsed;
     const names = parameters.map(({ name }) => name);
     const directives = directivesIn({ cell: source, start: 0, end: source.text.length });

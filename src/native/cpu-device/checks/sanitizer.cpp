@@ -8,7 +8,7 @@ namespace icuda::cpu {
 // A replayed launch is watched only to learn which bytes it writes, and only while that is cheap.
 bool Sanitizer::launchStarted(const Launch& launch) {
   constexpr double kMostReplaySeconds = 0.5, kMostReplayThreads = 1 << 16;
-  replays_ = native::Message("cpu.checking").ask().empty();
+  replays_ = native::Message(native::kind::cpuChecking).ask().empty();
   bool large = double(launch.blockCount()) * launch.threadsPerBlock() > kMostReplayThreads;
   if (replays_ && (large || replaySeconds_ > kMostReplaySeconds)) return false;
   started_ = now();

@@ -40,7 +40,7 @@ int variableIndex(const Launch& launch, const Region& region) {
 
 bool Tracer::launchStarted(const Launch& launch) {
   if (native::InternalCalls::active()) return false;
-  std::vector<std::string> reply = native::Message("cpu.launching", describe(launch)).ask();
+  std::vector<std::string> reply = native::Message(native::kind::cpuLaunching, describe(launch)).ask();
   if (reply.empty()) return false;
   launch_ = &launch;
   followed_ = std::stoull(reply[0]);
@@ -89,7 +89,7 @@ Counts Tracer::launchFinished() {
       .add("function", launch_->kernel->index)
       .add("countedBlocks", counted);
   fields.add("lines", lines).add("arrays", arrays_).add("truncated", touches_.size() >= kMostTouches);
-  native::Message("cpu.trace", fields).payload(touches_.data(), touches_.size() * sizeof(Touch)).ask();
+  native::Message(native::kind::cpuTrace, fields).payload(touches_.data(), touches_.size() * sizeof(Touch)).ask();
   return total;
 }
 

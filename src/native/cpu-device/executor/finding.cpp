@@ -38,6 +38,6 @@ Finding& Finding::access(AccessKind kind, Space space, u64 address, u32 bytes) {
   return with("access", record);
 }
 
-void Finding::report() const { native::Message("cpu.finding", fields).withDeviceState().ask(); }
+void Finding::report() const { native::Message(native::kind::cpuFinding, fields).withDeviceState().ask(); }
 
 }  // namespace icuda::cpu

@@ -157,7 +157,7 @@ class GridRun {
   void sendProgress(double time, bool ended) {
     native::Record fields;
     fields.add("kernel", launch_.kernel->signature.c_str()).add("finished", finished_.load()).add("blocks", total_);
-    native::Message("cpu.progress", fields.add("seconds", time - started_).add("ended", ended)).send();
+    native::Message(native::kind::cpuProgress, fields.add("seconds", time - started_).add("ended", ended)).send();
   }
 
   static constexpr u64 kLargestRange = 32;

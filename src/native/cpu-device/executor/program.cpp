@@ -67,7 +67,7 @@ Function* Function::fromPointer(u64 pointer) {
 void Function::fetch() {
   std::lock_guard lock(programMutex);
   if (loaded_) return;
-  Reply reply(Message("cpu.function", Record().add("module", module->id).add("index", index)).ask());
+  Reply reply(Message(native::kind::cpuFunction, Record().add("module", module->id).add("index", index)).ask());
   std::unique_ptr<char, FreeBuffer> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
   signature = plain && name[0] == '_' ? plain.get() : name;
   bool isKernel = reply.number();
@@ -117,7 +117,7 @@ bool Module::load() {
     auto* header = static_cast<const FatbinHeader*>(fatbin);
     bytes.append(static_cast<const char*>(fatbin), header->headerBytes + header->bodyBytes);
   }
-  Reply reply(Message("cpu.module").payload(bytes.data(), bytes.size()).withStack().ask());
+  Reply reply(Message(native::kind::cpuModule).payload(bytes.data(), bytes.size()).withStack().ask());
   state_ = State::unreadable;
   if (reply.empty()) return false;
 

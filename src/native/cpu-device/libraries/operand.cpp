@@ -17,7 +17,7 @@ void* LibraryCall::locate(const char* argument, const void* pointer, u64 size, b
   fields.add("call", name).add("argument", argument).add("needed", size);
   if (region) fields.add("left", region->begin + region->bytes - address);
   fields.add("points", !pointer ? "null" : memory::inDeviceRange(pointer) ? "nowhere" : "host");
-  native::Message("cpu.bad-operand", fields).withStack().ask();
+  native::Message(native::kind::cpuBadOperand, fields).withStack().ask();
   throw Rejected{};
 }
 

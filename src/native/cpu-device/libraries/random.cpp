@@ -63,7 +63,7 @@ Status generate(const char* name, void* handle, T* output, size_t count, size_t 
     if (count % width) return kLengthNotMultiple;
     bool close = generator.type <= kXorwow;
     if (!(exact && close) && !std::exchange(generator.noted, true))
-      native::Message("cpu.other-numbers", native::Record().add("what", name).add("close", close)).send();
+      native::Message(native::kind::cpuOtherNumbers, native::Record().add("what", name).add("close", close)).send();
     if (!generator.sequences) generator.sequences = std::make_shared<Sequences>(generator.seed, generator.offset);
     auto fill = [=, sequences = generator.sequences](T* to) {
       for (size_t i = 0; i < count; i += width) draw(sequences->take(), to + i);

@@ -71,7 +71,7 @@ ICUDA_API void icuda_device_end_cell() {
   std::vector<native::Record> records;
   for (const Row& row : rows()) records.push_back(describe(row));
   rows().clear();
-  native::Message("cpu.activity", native::Record().add("rows", records)).send();
+  native::Message(native::kind::cpuActivity, native::Record().add("rows", records)).send();
 }
 
 }  // namespace icuda::cpu::activity

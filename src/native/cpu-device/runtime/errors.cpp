@@ -30,7 +30,7 @@ cudaError_t synchronize() {
 }
 
 cudaError_t unsupported(const std::string& what) {
-  native::Message("cpu.unsupported", native::Record().add("what", what.c_str())).withStack().ask();
+  native::Message(native::kind::cpuUnsupported, native::Record().add("what", what.c_str())).withStack().ask();
   return cudaErrorNotSupported;
 }
 

@@ -60,7 +60,7 @@ void reportFailure(const Call* call, int status) {
   launches::describeFailedLaunch(fields);
   describeLimits(fields);
   if (status == cudaErrorMemoryAllocation) describeMemory(fields);
-  Message("watch.failure", fields).withStack().withDeviceState().send();
+  Message(kind::cudaFailure, fields).withStack().withDeviceState().send();
 }
 
 void describeRepeats(Record& fields) {
@@ -177,7 +177,7 @@ void endCell() {
   cell::describeRepeats(fields);
   if (settingIs("ICUDA_TABLES", "on")) addDeviceState(fields);
   cell::owner = 0;
-  Message("watch.end", fields.add("usedDevice", cell::usedDevice.load())).send();
+  Message(kind::cudaEnd, fields.add("usedDevice", cell::usedDevice.load())).send();
 }
 
 void addStack(Record& fields) {

@@ -38,7 +38,7 @@ void onClockRead(const void* caller) {
   if (!spansLaunch || !launches::pending() || !cell::isOpen()) return;
   reports++;
   Stack reader{1, {reinterpret_cast<Word>(caller) - 1}};
-  Message("watch.clock", Record().add("stack", reader.text()).add("launch", launches::describeLatest())).send();
+  Message(kind::cudaClock, Record().add("stack", reader.text()).add("launch", launches::describeLatest())).send();
 }
 
 // The clock is read first, so that the report adds nothing to the time.

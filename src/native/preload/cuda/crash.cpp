@@ -107,7 +107,7 @@ void addFailedOpen(Record& fields) {
 }
 
 void reportSignal(int number, const siginfo_t& info, ucontext_t& context) {
-  message.begin("watch.signal");
+  message.begin(kind::processSignal.name);
   message.key("signal").hex(number).key("code").hex(unsigned(info.si_code));
   message.key("address").hex(Word(info.si_addr));
   addRegisters(number, Word(info.si_addr), context);
@@ -133,7 +133,7 @@ void reportSignal(int number, const siginfo_t& info, ucontext_t& context) {
 }
 
 void sendLate(Record& fields) {
-  std::string json = fields.add("kind", "watch.last").json();
+  std::string json = fields.add("kind", kind::processLastState.name).json();
   native::sendFromSignal(json.data(), json.size());
 }
 
@@ -185,7 +185,7 @@ void onTerminate() {
   }
   addFailedOpen(fields);
   fflush(stdout);
-  Message("watch.exception", fields).withStack().ask();
+  Message(kind::processException, fields).withStack().ask();
   die(SIGABRT);
 }
 
@@ -216,7 +216,7 @@ ICUDA_EXPORT void exit(int status) noexcept {
   if (cell::isOpen() && !thisThread.call) {
     Record fields;
     addFailedOpen(fields);
-    Message("watch.exit", fields).withStack().send();
+    Message(kind::processExit, fields).withStack().send();
     native::endCell();
   }
   reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"))(status);

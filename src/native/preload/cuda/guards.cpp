@@ -72,7 +72,7 @@ void check(const Allocation& allocation) {
   if (changed.empty() || state.reported.exchange(true)) return;
   Record fields;
   fields.add("base", static_cast<const void*>(allocation.region.base)).add("changed", changed);
-  Message("watch.overrun", fields).withDeviceState().send();
+  Message(kind::cudaOverrun, fields).withDeviceState().send();
 }
 
 }  // namespace

@@ -90,9 +90,11 @@ class Search {
 };
 
 }  // namespace
+}  // namespace icuda::watch::inventory
 
-// Addresses in decimal.
-ICUDA_EXPORT void icuda_free_allocations(const std::vector<std::string>& addresses) {
+// The arguments are addresses in decimal.
+void icuda::native::calls::freeAllocations(const Arguments& addresses) {
+  using namespace watch;
   InternalCalls internal;
   for (const std::string& text : addresses) {
     auto allocation = allocations::holding(reinterpret_cast<void*>(std::stoull(text)));
@@ -106,8 +108,6 @@ ICUDA_EXPORT void icuda_free_allocations(const std::vector<std::string>& address
       cudaFree(base);
   }
 }
-
-}  // namespace icuda::watch::inventory
 
 void icuda::native::sendInventory(const std::vector<Root>& roots) {
   using namespace watch;
@@ -142,5 +142,5 @@ void icuda::native::sendInventory(const std::vector<Root>& roots) {
   Record fields;
   describeMemory(fields);
   describeLimits(fields);
-  Message("watch.inventory", fields.add("allocations", records)).ask();
+  Message(kind::cudaInventory, fields.add("allocations", records)).ask();
 }

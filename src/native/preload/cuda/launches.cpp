@@ -117,7 +117,7 @@ uint64_t recordLaunch(const Kernel* kernel, const Stack* stack, const timing::Sh
 
 // Reports a launch in advance, since a process stopped inside a kernel may die silently. Loops soon omit the tables.
 void announce(bool withTables) {
-  Message message("watch.launching", Record().add("launch", describeLatest()));
+  Message message(kind::cudaLaunching, Record().add("launch", describeLatest()));
   if (withTables) message.withDeviceState();
   message.send();
 }
@@ -132,7 +132,7 @@ int trackLaunch(Call& call, Word handle, const timing::Shape& shape, void** argu
   bool isEarly = recordLaunch(kernel, stack, shape, arguments) <= kUnwoundLaunches;
   if (isEarly && kernel && arguments && !onCpuDevice() && hasFreedArgument(*kernel, arguments) &&
       !sawFreed.exchange(true))
-    Message("watch.freed-argument").withDeviceState().send();
+    Message(kind::cudaFreedArgument).withDeviceState().send();
   static const bool announces = settingIs("ICUDA_TABLES", "on");
   if (announces && !capturing()) announce(isEarly);
   timing::Span span(kernel ? kernel->symbol.c_str() : "graph", kernel ? kernel->stub : nullptr, shape, stream);

@@ -14,6 +14,7 @@
 
 namespace icuda::watch {
 
+namespace kind = native::kind;
 using native::Message;
 using native::InternalCalls;
 using native::Record;

@@ -91,7 +91,7 @@ void endCell() {
   }
   Record fields;
   fields.add("spans", records).add("omitted", spans.omitted).add("omittedSeconds", spans.omittedSeconds);
-  Message("watch.timeline", fields).send();
+  Message(kind::cudaTimeline, fields).send();
 }
 
 }  // namespace icuda::watch::timeline

@@ -33,7 +33,7 @@ int change(const void* caller, int folder, const char* path, Act act, const char
 void noteSeed(const void* caller, const char* source, long value) {
   if (seedsLeft <= 0 || !isWatched(caller)) return;
   seedsLeft--;
-  Message("effect.seed", Record().add("source", source).add("value", std::to_string(value))).send();
+  Message(kind::effectSeed, Record().add("source", source).add("value", std::to_string(value))).send();
 }
 
 // A stream to or from a command. In a replay there is no command, and `output` holds what it printed.
@@ -53,7 +53,7 @@ ssize_t readPipe(void* cookie, char* into, size_t size) {
     return count;
   }
   ssize_t count = read(fileno(pipe.command), into, size);
-  if (count > 0) Message("effect.piped", Record().add("id", pipe.id)).payload(into, count).send();
+  if (count > 0) Message(kind::effectPiped, Record().add("id", pipe.id)).payload(into, count).send();
   return count;
 }
 
@@ -135,7 +135,7 @@ int system(const char* command) {
 
 FILE* popen(const char* command, const char* mode) {
   if (!isWatched(ICUDA_CALLER)) return ICUDA_NEXT(popen)(command, mode);
-  auto reply = Message("effect.pipe").ask();
+  auto reply = Message(kind::effectPipe).ask();
   bool isReplayed = reply.size() > 1;
   FILE* real = isReplayed ? nullptr : ICUDA_NEXT(popen)(command, mode);
   if (reply.empty() || (!isReplayed && !real)) return real;
@@ -160,7 +160,7 @@ int pclose(FILE* stream) {
 
 // In a replay the child ends at once, so that its parent still has something to wait for.
 pid_t fork() {
-  bool isReplayed = isWatched(ICUDA_CALLER) && !Message("effect.child").ask().empty();
+  bool isReplayed = isWatched(ICUDA_CALLER) && !Message(kind::effectChild).ask().empty();
   pid_t child = ICUDA_NEXT(fork)();
   if (child == 0 && isReplayed) _exit(0);
   return child;

@@ -18,11 +18,11 @@ std::string absolutePath(int folder, const char* path);
 // Does a thing that must happen only once, or returns what it returned that time.
 template <class Act>
 int once(Record what, Act act) {
-  auto recorded = Message("effect.act", std::move(what)).ask();
+  auto recorded = Message(kind::effectAct, std::move(what)).ask();
   if (!recorded.empty()) return errno = std::stoi(recorded[1]), std::stoi(recorded[0]);
   int result = act();
   int error = errno;
-  Message("effect.acted", Record().add("result", result).add("error", error)).send();
+  Message(kind::effectActed, Record().add("result", result).add("error", error)).send();
   return errno = error, result;
 }
 

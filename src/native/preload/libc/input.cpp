@@ -35,7 +35,7 @@ ssize_t readInput(void* into, size_t size) {
   std::lock_guard guard(lock);
   if (unread().empty()) {
     flushOutput();
-    for (const std::string& line : askApart("input")) unread() += line + '\n';
+    for (const std::string& line : askApart(kind::cellInput)) unread() += line + '\n';
   }
   size_t count = unread().copy(static_cast<char*>(into), size);
   unread().erase(0, count);

@@ -1,0 +1,10 @@
+// The magics that show and set up the notebook itself.
+import type { Feature } from '../../session/feature.js';
+import { config } from './config.js';
+import { expect } from './expect.js';
+import { explain } from './explain.js';
+import { flags } from './flags.js';
+import { help } from './help.js';
+import { who } from './who.js';
+
+export const notebook: Feature = { magics: [help, who, flags, config, expect, explain] };

@@ -1,0 +1,41 @@
+// Picks out the cells and magics that are Python's, and expands Python's variables in the others.
+import { type CellPart, cellParts } from '../../language/cell-parts.js';
+import type { Interceptor } from '../../session/feature.js';
+import { findMagic } from '../../session/magic.js';
+import type { Notebook } from '../../session/notebook.js';
+import { withAutomagics } from './automagic.js';
+import { type Defined, isPython } from './language.js';
+import { pythonOf } from './python.js';
+
+function definedIn(notebook: Notebook): Defined {
+  return {
+    cpp: (name) => notebook.scope.kindOf(name) !== undefined || notebook.scope.macros.has(name),
+    python: (name) => pythonOf(notebook).names.has(name),
+  };
+}
+
+export const interceptCell: Interceptor<string> = (code, cell, notebook, next) => {
+  const defined = definedIn(notebook);
+  const text = withAutomagics(code, (name) => defined.cpp(name) || defined.python(name));
+  // Python's blocks may hold `!` lines and magics, so it takes its cells whole.
+  const isWhole = cellParts(text).some(({ kind }) => kind === 'code') && isPython(text, defined);
+  return isWhole ? pythonOf(notebook).run(text, cell) : next(text);
+};
+
+export const interceptPart: Interceptor<CellPart> = async (part, cell, notebook, next) => {
+  const python = pythonOf(notebook);
+  if (part.kind === 'code') return next(part);
+  if (part.kind === 'shell') return next({ ...part, command: await python.expand(part.command, cell) });
+  // A magic that Python has registered wins over one of icuda's, as it would over one of IPython's.
+  if (python.magics.has(part.name) || timesPython(part, notebook)) {
+    return python.runMagic(part.name, part.line, part.body.replace(/\n?$/, '\n'), cell);
+  }
+  const isCode = findMagic(part.name, notebook.magics)?.line === 'code';
+  return next(isCode ? part : { ...part, line: await python.expand(part.line, cell) });
+};
+
+function timesPython({ name, line, body }: CellPart & { kind: 'magic' }, notebook: Notebook): boolean {
+  if (name !== '%timeit' && name !== '%%timeit') return false;
+  const timed = name === '%timeit' ? line.replace(/^(?:-[nr] ?\d+\s*|-[a-z]+\s+)*/, '') : body;
+  return cellParts(timed).some(({ kind }) => kind === 'shell') || isPython(timed, definedIn(notebook));
+}

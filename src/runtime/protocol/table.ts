@@ -1,0 +1,112 @@
+// The protocol between TypeScript and icuda's C++. header.ts generates the C++ names from this table.
+import { z } from 'zod';
+import * as cpu from './cpu-device.js';
+import * as cuda from './cuda.js';
+import { valueSchema } from './value.js';
+
+const [none, number, text, flag] = [z.object({}), z.number(), z.string(), z.boolean()];
+const variable = z.object({ name: text, type: text });
+
+/** What native code sends, by kind, with the fields of each. "Reply" describes the answer that the sender waits for. */
+export const messages = {
+  /** Reply: one of `calls` and its arguments, or nothing to make the worker exit. */
+  'worker.ready': none,
+  'worker.done': z.object({ status: number }),
+  /** A cell's library could not be loaded. */
+  'worker.failed': z.object({ reason: text }),
+  /** A fragment has finished. `made` lists its new variables, and `digests` hashes the values of all. */
+  'cell.ran': z.object({
+    made: z.array(variable.extend({ serial: number, constant: text.optional() })),
+    digests: z.record(text, text),
+  }),
+  /** Payload: the variable's first bytes. */
+  'cell.variable': variable.extend({ size: number }),
+  /** Reply: a line of standard input, or nothing at its end. */
+  'cell.input': none,
+
+  /** Reply: a path to open instead, if any. */
+  'effect.open': z.object({ path: text, writes: flag, truncates: flag }),
+  /** Sent before a change outside the process. Reply: a result and an errno to fake it, or nothing to make it. */
+  'effect.act': z.object({ path: text.optional(), movedTo: text.optional() }),
+  'effect.acted': z.object({ result: number, error: number }),
+  /** Sent by popen. Reply: an id for the pipe, and the command's output if it is not to run. */
+  'effect.pipe': none,
+  /** Payload: bytes read from that pipe. */
+  'effect.piped': z.object({ id: z.coerce.number() }),
+  /** Sent before a child process starts. Reply: anything, to skip the child. */
+  'effect.child': none,
+  'effect.seed': z.object({ source: text, value: text }),
+
+  'process.signal': cuda.signal,
+  /** Follows a signal, with what a signal handler cannot safely collect at once. */
+  'process.last-state': cuda.lastState,
+  'process.exception': cuda.lastState.extend({ type: text.optional(), what: text.optional(), stack: cuda.stack }),
+  'process.exit': cuda.lastState.extend({ stack: cuda.stack }),
+
+  'cuda.failure': cuda.failure,
+  /** The guard bytes around an allocation were overwritten. */
+  'cuda.overrun': z.object({ base: cuda.address, changed: z.array(number), device: cuda.deviceState }),
+  /** A kernel was launched with a pointer into freed memory. */
+  'cuda.freed-argument': cuda.withDevice,
+  /** Sent before each launch under compute-sanitizer, which may kill the process before it can report. */
+  'cuda.launching': cuda.withDevice.extend({ launch: cuda.launch }),
+  /** The host read a clock while a launch was unfinished. */
+  'cuda.clock': z.object({ stack: cuda.stack, launch: cuda.launch }),
+  'cuda.end': cuda.end,
+  'cuda.timeline': cuda.timeline,
+  'cuda.inventory': cuda.inventory,
+
+  /** Payload: a fat binary. Reply: its functions and variables. */
+  'cpu.module': z.object({ stack: cuda.stack }),
+  /** Reply: the function's lowered code. */
+  'cpu.function': z.object({ module: number, index: number }),
+  /** Reply: anything, to apply the sanitizer's checks. A replay gets none, so only the new cell is checked. */
+  'cpu.checking': none,
+  'cpu.finding': z.intersection(cpu.site.extend(cuda.withDevice.shape), cpu.cause),
+  'cpu.unsupported': z.object({ what: text, stack: cuda.stack }),
+  'cpu.bad-operand': cpu.badOperand.extend({ stack: cuda.stack }),
+  /** A cuRAND call gives other numbers than on a GPU. `close` means in the last digits only. */
+  'cpu.other-numbers': z.object({ what: text, close: flag }),
+  'cpu.progress': cpu.progress,
+  'cpu.activity': cpu.activity,
+  /** Reply: the number of the block to trace, if any. */
+  'cpu.launching': cpu.tracedLaunch,
+  /** Payload: that block's accesses. */
+  'cpu.trace': cpu.trace,
+
+  /** A call of icuda.h. Reply: one of `arrayJobs` and its arguments, or nothing to end the call. */
+  'display.call': z.object({
+    function: z.enum(['result', 'show', 'compare', 'image', 'plot', 'table', 'html']),
+    arguments: z.array(valueSchema),
+    deviceFailed: flag,
+    stack: cuda.stack,
+  }),
+  /** An array job's result, whose other fields depend on the job. Reply: as above. */
+  'display.answer': z.looseObject({ unreadable: flag.optional() }),
+
+  /** Reply: the variant to run. */
+  'tuning.begin': none,
+  /** The values of --bytes and --flops, which may be anything, and the GPU's figures for its peaks. */
+  'tuning.amounts': z.object({
+    ...{ bytes: z.unknown(), flops: z.unknown(), capability: number, multiprocessors: number },
+    ...{ clockKilohertz: number, memoryKilohertz: number, busBits: number },
+  }),
+  /**
+   * A timing job's result: whether a CUDA call `failed`, the notebook's allocations are all still there (`whole`),
+   * and device time is from CUPTI (`exact`). Payload: the samples. Reply: one of `timingJobs` and its arguments.
+   */
+  'tuning.answer': z.object({ failed: flag, whole: flag, allocated: number, exact: flag, flushed: flag.optional() }),
+  /** Payload: a byte for each variant, set if --where allows it. */
+  'tuning.survey': z.object({ variables: z.unknown(), sizes: z.unknown() }),
+};
+
+/** The worker's functions. Each takes strings, which its C++ definition describes. */
+export const calls = [
+  ...['enter', 'runFragment', 'runProgram', 'resume'],
+  ...['listVariables', 'listAllocations', 'freeAllocations', 'startProfiler'],
+] as const;
+
+/** Passes over an array, which features/show/native makes. */
+export const arrayJobs = ['read', 'summarize', 'compare', 'save'] as const;
+/** Steps of a measurement, which features/tuning/native takes. */
+export const timingJobs = ['before', 'spoil', 'first', 'sample', 'restore', 'quit'] as const;

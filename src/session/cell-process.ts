@@ -1,0 +1,118 @@
+import { constants, copyFileSync } from 'node:fs';
+import type { Device } from '../device/device.js';
+import type { Ending, Environment, Listener } from '../runtime/process.js';
+import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
+import type { Worker } from '../runtime/worker.js';
+import type { Workspace } from '../runtime/workspace.js';
+import type { Unit } from '../toolchain/types.js';
+import type { CellBuilder } from './builders.js';
+import { Overlay } from './effects/overlay.js';
+import { Recording } from './effects/recording.js';
+import type { CellRequest } from './evaluator.js';
+import { plainListener } from './monitor/listener.js';
+import type { Compiled, IsolatedOptions, Settings } from './notebook.js';
+
+export type ProcessOptions = Pick<IsolatedOptions, 'wrapper' | 'environment' | 'cpu'>;
+
+/** One run of a cell's library, with all that it takes to repeat it. */
+export interface CellRun {
+  count: number;
+  unit: Unit;
+  /** The device that it was built for. */
+  device: Device;
+  /** A copy for this run alone: dlopen does not load a file that is already loaded. */
+  library: string;
+  call: 'runFragment' | 'runProgram';
+  args: readonly string[];
+  cwd: string;
+  environment: Environment;
+  recording: Recording;
+}
+
+/** Each run numbers its variables from a base of its own, so that a replay gives them the same numbers. */
+const serialsPerRun = 2 ** 24;
+let runs = 0;
+
+/** A fragment's variables outlive its run only if `keepsVariables`. */
+export function newRun(
+  { unit, device, build, plan }: Compiled,
+  count: number,
+  { cwd, environment }: Pick<Settings, 'cwd' | 'environment'>,
+  workspace: Workspace,
+  keepsVariables: boolean,
+): CellRun {
+  const [call, args] = plan
+    ? (['runFragment', [String(++runs * serialsPerRun), keepsVariables ? 'kept' : '', ...plan.retired]] as const)
+    : (['runProgram', ['./a.out']] as const);
+  const library = copyLibrary(build.library, workspace);
+  return { count, unit, device, library, call, args, cwd, environment, recording: new Recording() };
+}
+
+function copyLibrary(library: string, workspace: Workspace): string {
+  const copy = workspace.newPath('icuda-cell-', '.so');
+  copyFileSync(library, copy, constants.COPYFILE_FICLONE);
+  return copy;
+}
+
+/** A worker on a device, which runs cells' libraries. */
+export class CellProcess {
+  /** Where the files go that it writes during a replay or an isolated run. */
+  readonly overlay: Overlay;
+  /** Libraries that only this process has loaded. */
+  readonly copies: string[] = [];
+
+  constructor(
+    readonly device: Device,
+    private readonly worker: Worker,
+    private readonly workspace: Workspace,
+    private readonly builder: CellBuilder,
+    private readonly options: ProcessOptions,
+  ) {
+    this.overlay = new Overlay(workspace);
+  }
+
+  get isAlive(): boolean {
+    return this.worker.isAlive;
+  }
+
+  /** Aborting `signal` ends the process. */
+  async run(run: CellRun, listener: Listener, signal: AbortSignal): Promise<Ending> {
+    const library = await this.libraryOf(run, signal);
+    const environment = this.device.environment({ ...run.environment, ...this.options.environment }, this.options.cpu);
+    await this.worker.enter(run.cwd, environment, listener, signal);
+    return this.worker.call(run.call, [library, ...run.args], listener, signal);
+  }
+
+  /** Calls one of the worker's own functions. `cell` sees what that prints, and can interrupt it. */
+  call(
+    name: WorkerCall,
+    args: readonly string[] = [],
+    handlers: MessageHandlers = {},
+    cell?: Pick<CellRequest, 'emit' | 'signal'>,
+  ) {
+    const signal = cell?.signal ?? new AbortController().signal;
+    return this.worker.call(name, args, plainListener(this.device, handlers, cell), signal);
+  }
+
+  /** Lets the process exit by itself, so that a wrapper can report. */
+  async finish(cell: CellRequest): Promise<void> {
+    await this.worker.finish(plainListener(this.device, {}, cell), cell.signal);
+  }
+
+  kill(): void {
+    this.worker.kill();
+    this.overlay.clear();
+    this.workspace.discard(...this.copies.splice(0));
+  }
+
+  /** A run from another device is built again. */
+  private async libraryOf({ device, library, unit, count }: CellRun, signal: AbortSignal): Promise<string> {
+    const { architecture, gpu } = this.device;
+    if (device.architecture === architecture && !device.gpu === !gpu) return library;
+    const build = await this.builder.build({ ...unit, architecture }, signal);
+    if (!build.ok) throw new Error(`cell ${count} does not build for ${architecture}`);
+    const copy = copyLibrary(build.library, this.workspace);
+    this.copies.push(copy);
+    return copy;
+  }
+}

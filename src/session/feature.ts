@@ -1,0 +1,30 @@
+import type { CellPart } from '../language/cell-parts.js';
+import type { MessageHandlers } from '../runtime/protocol/message.js';
+import type { CellRequest, Evaluator } from './evaluator.js';
+import type { Magic } from './magic.js';
+import type { Notebook } from './notebook.js';
+
+/** Handles `input` itself, or passes it on to `next`, changed or not. The last feature in app.ts is asked first. */
+export type Interceptor<Input> = (
+  input: Input,
+  cell: CellRequest,
+  notebook: Notebook,
+  next: (input: Input) => Promise<void>,
+) => Promise<void>;
+
+/** All that one folder of features/ adds to the kernel. */
+export interface Feature {
+  magics?: readonly Magic[];
+  /** Makes handlers for the messages of one run of the user's code. */
+  handlers?(): MessageHandlers;
+  /** A folder of C++ files to link into the worker, from the package's root. */
+  native?: string;
+  /** Gives the further nvcc flags that a source needs, and notes on them. `folders` hold the user's headers. */
+  adaptSource?(text: string, folders: readonly string[]): { flags: readonly string[]; notes: readonly string[] };
+  /** Sees a cell's text before it is cut into parts. */
+  interceptCell?: Interceptor<string>;
+  /** Sees each magic, shell line and stretch of code before it runs. */
+  interceptPart?: Interceptor<CellPart>;
+  /** Completion and Shift-Tab. */
+  editor?(notebook: Notebook): Pick<Evaluator, 'complete' | 'inspect'>;
+}

@@ -1,0 +1,51 @@
+import type { Device } from '../device/device.js';
+import { SpareWorker } from '../runtime/spare.js';
+import type { Workspace } from '../runtime/workspace.js';
+import type { Builders } from './builders.js';
+import { CellProcess, type ProcessOptions } from './cell-process.js';
+import { plainListener } from './monitor/listener.js';
+import type { Notebook } from './notebook.js';
+
+/** Starts a notebook's processes, from the spare worker where that one fits. */
+export class Launcher {
+  private readonly spare = new SpareWorker();
+  private finished: CellProcess | undefined;
+
+  constructor(
+    private readonly notebook: Pick<Notebook, 'settings'>,
+    private readonly workspace: Workspace,
+    private readonly builders: Builders,
+  ) {}
+
+  async start(device: Device, options: ProcessOptions = {}): Promise<CellProcess> {
+    this.killLater(undefined);
+    const start = () => this.startWorker(device, options);
+    const isSpecial = options.wrapper ?? options.environment ?? options.cpu;
+    const worker = await (isSpecial ? start() : this.spare.take(this.spareKey(device), start));
+    return new CellProcess(device, worker, this.workspace, this.builders.for(device), options);
+  }
+
+  prepareSpare(device: Device): void {
+    this.spare.prepare(this.spareKey(device), () => this.startWorker(device, {}));
+  }
+
+  /** Keeps a program's process until the next call, since tearing its device context down would delay the reply. */
+  killLater(process: CellProcess | undefined): void {
+    this.finished?.kill();
+    this.finished = process;
+  }
+
+  dispose(): void {
+    this.killLater(undefined);
+    this.spare.dispose();
+  }
+
+  private spareKey({ gpu }: Device): string {
+    return JSON.stringify([gpu?.uuid, this.notebook.settings.environment]);
+  }
+
+  private startWorker(device: Device, { wrapper = [], environment: extra, cpu }: ProcessOptions) {
+    const environment = device.environment({ ...this.notebook.settings.environment, ...extra }, cpu);
+    return device.startWorker(this.workspace, { wrapper, environment, idle: plainListener(device).answer });
+  }
+}

@@ -1,0 +1,19 @@
+import type { Environment } from '../../runtime/process.js';
+import type { MessageContext, MessageHandlers } from '../../runtime/protocol/message.js';
+
+/** How to run the same code again, unseen, in a new process with the state from before the cell. */
+export interface Rerun {
+  /** A command to start the process under, such as compute-sanitizer with its arguments. */
+  wrapper: readonly string[];
+  environment: Environment;
+  handlers: MessageHandlers;
+  signal: AbortSignal;
+}
+
+/** The code that a RunMonitor monitors. */
+export interface Subject extends Pick<MessageContext, 'emit' | 'locate'> {
+  kind: 'fragment' | 'program' | 'command';
+  signal: AbortSignal;
+  /** Absent where running again would not be safe, as for a shell command. */
+  rerun?(how: Rerun): Promise<unknown>;
+}

@@ -1,0 +1,147 @@
+// The ways to run code: as a cell that is committed or undone, isolated from the notebook, or as a command.
+import { Failure } from '../base/failure.js';
+import type { Device } from '../device/device.js';
+import { lossesBetween } from '../diagnose/losses.js';
+import type { Plan } from '../language/emit/unit.js';
+import { renderFailure } from '../render/failure.js';
+import { renderNote } from '../render/note.js';
+import type { Answer } from '../runtime/message-server.js';
+import { type Environment, NativeProcess } from '../runtime/process.js';
+import type { Workspace } from '../runtime/workspace.js';
+import type { Built } from '../toolchain/types.js';
+import { type CellProcess, type CellRun, newRun } from './cell-process.js';
+import { Playback } from './effects/playback.js';
+import { Recording } from './effects/recording.js';
+import type { CellRequest } from './evaluator.js';
+import type { Launcher } from './launcher.js';
+import type { Observer } from './monitor/observer.js';
+import type { Rerun } from './monitor/subject.js';
+import type { Compiled, IsolatedOptions, Notebook, Outcome, RunOptions } from './notebook.js';
+import type { StateManager } from './recovery/state-manager.js';
+
+interface InternalOptions extends IsolatedOptions {
+  /** Its file writes and child processes are real, as a program's are when it is an ordinary cell. */
+  hasEffects?: boolean;
+  /** It repeats this run: it gets the same input and files, and draws nothing. */
+  repeats?: Recording;
+}
+
+export class Runner {
+  readonly builds: Built[] = [];
+
+  constructor(
+    private readonly notebook: Pick<Notebook, 'settings'>,
+    private readonly workspace: Workspace,
+    private readonly launcher: Launcher,
+    private readonly states: StateManager,
+    private readonly observer: Observer,
+  ) {}
+
+  async run(compiled: Compiled, cell: CellRequest, options: RunOptions = {}): Promise<void> {
+    const { failure, fatal } = compiled.plan
+      ? await this.runFragment(compiled, compiled.plan, cell, options)
+      : await this.runIsolated(compiled, cell, { ...options, hasEffects: true });
+    if (!failure) return;
+    if (fatal || this.notebook.settings.config.errors === 'fail' || !/^(cuda|CU)/.test(failure.name)) throw failure;
+    cell.emit({ kind: 'display', data: renderFailure(failure) });
+  }
+
+  async runIsolated(compiled: Compiled, cell: CellRequest, options: InternalOptions = {}): Promise<Outcome> {
+    const { inPlace, hasEffects, request = cell } = options;
+    const start = () => this.launcher.start(compiled.device, options);
+    const checkpoint = compiled.plan && compiled.state.checkpoint;
+    const process = await (inPlace ? this.states.live(cell) : this.states.copy(checkpoint, start, cell));
+    try {
+      await options.beforeRun?.(process);
+      const run = this.newRun(compiled, cell, options, false);
+      process.copies.push(run.library);
+      const playback = inPlace || hasEffects ? {} : new Playback(process.overlay, options.repeats).handlers;
+      const handlers = { ...playback, ...options.handlers };
+      const outcome = await this.observe(process, run, compiled, request, { ...options, handlers });
+      if (options.wrapper) await process.finish(request);
+      return outcome;
+    } finally {
+      if (hasEffects) this.launcher.killLater(process);
+      else if (!inPlace) process.kill();
+    }
+  }
+
+  runCommand(device: Device, argv: readonly string[], cell: CellRequest, extra: Environment): Promise<Outcome> {
+    const { cwd, environment } = this.notebook.settings;
+    const launch = { argv, cwd, environment: device.environment({ ...environment, ...extra }) };
+    return this.observer.observe(commandJob(device, cell), async (listener) => {
+      const process = await NativeProcess.start(this.workspace, launch, listener);
+      return process.until(process.ended, cell.signal);
+    });
+  }
+
+  monitor(device: Device, cell: CellRequest, work: (answer: Answer) => Promise<void>): Promise<Outcome> {
+    return this.observer.observe(commandJob(device, cell), async ({ answer }) => {
+      await work(answer);
+      return { kind: 'exited', status: 0 };
+    });
+  }
+
+  private async runFragment(
+    compiled: Compiled,
+    plan: Plan,
+    cell: CellRequest,
+    options: RunOptions,
+  ): Promise<Partial<Outcome>> {
+    const { states } = this;
+    // Definitions alone need no state, so they do not wait for a long recovery.
+    const process = states.isDormant && plan.sequence.isEmpty ? undefined : await states.live(cell);
+    // Recovery may have lost variables that the code was compiled against.
+    if (compiled.state !== states.state) return this.run(await compiled.recompile(), cell, options).then(() => ({}));
+
+    const run = this.newRun(compiled, cell, options, true);
+    const outcome = process && (await this.observe(process, run, compiled, cell, options));
+    if (outcome?.fatal) {
+      this.workspace.discard(run.library);
+      const { name, message, place, details } =
+        outcome.failure ?? new Failure('ExitStatus', 'the cell ended its process');
+      const failure = new Failure(name, message, { place, details: [...details, ...(await states.undo(cell))] });
+      return { fatal: true, failure };
+    }
+    states.commit(run, plan, outcome?.seconds ?? 0);
+    for (const text of lossesBetween(compiled.state.scope, states.state.scope, plan)) {
+      cell.emit({ kind: 'display', data: renderNote(text, 'warning') });
+    }
+    return outcome ?? {};
+  }
+
+  private newRun(compiled: Compiled, { count }: CellRequest, options: RunOptions, keepsVariables: boolean): CellRun {
+    const { cwd, environment } = this.notebook.settings;
+    this.builds.push(compiled.build);
+    const where = { cwd, environment: options.environment ? { ...environment, ...options.environment } : environment };
+    return newRun(compiled, count, where, this.workspace, keepsVariables);
+  }
+
+  private async observe(
+    process: CellProcess,
+    run: CellRun,
+    compiled: Compiled,
+    cell: CellRequest,
+    options: InternalOptions,
+  ) {
+    const { wrapper, quiet, locateFaults = !wrapper } = options;
+    const rerun = ({ signal, ...how }: Rerun) => {
+      const unseen = { code: '', count: cell.count, signal, emit() {} };
+      return this.runIsolated(compiled, unseen, { ...how, quiet: true, repeats: run.recording });
+    };
+    const job = {
+      ...{ cell, quiet, device: process.device, build: compiled.build, withoutFeatures: Boolean(options.repeats) },
+      kind: compiled.plan ? ('fragment' as const) : ('program' as const),
+      handlers: { ...run.recording.handlers(cell), ...options.handlers },
+      rerun: locateFaults ? rerun : undefined,
+    };
+    const outcome = await this.observer.observe(job, (listener) => process.run(run, listener, cell.signal));
+    // A wrapper may have more to say of a fault, once it is allowed to finish.
+    if (outcome.fatal && !wrapper) process.kill();
+    return outcome;
+  }
+}
+
+function commandJob(device: Device, cell: CellRequest) {
+  return { device, cell, kind: 'command' as const, handlers: new Recording().handlers(cell) };
+}
