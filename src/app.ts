@@ -1,18 +1,5 @@
 // The one place that wires icuda's parts together.
 import { LocalDevices } from './device/devices.js';
-import { access } from './features/access/index.js';
-import { editor } from './features/editor/index.js';
-import { listing } from './features/listing/index.js';
-import { memory } from './features/memory/index.js';
-import { notebook } from './features/notebook/index.js';
-import { nvcc4jupyter } from './features/nvcc4jupyter/index.js';
-import { oldCuda } from './features/old-cuda/index.js';
-import { profile } from './features/profile/index.js';
-import { python } from './features/python/index.js';
-import { sanitize } from './features/sanitize/index.js';
-import { shell } from './features/shell/index.js';
-import { show } from './features/show/index.js';
-import { tuning } from './features/tuning/index.js';
 import type { Evaluator, OutputSink } from './session/evaluator.js';
 import type { Feature } from './session/feature.js';
 import type { SessionParts } from './session/open-notebook.js';
@@ -22,8 +9,19 @@ import { Builder } from './toolchain/builder.js';
 
 /** %help lists magics in this order. A later feature's interceptors see a cell before an earlier one's. */
 export const features: readonly Feature[] = [
-  ...[notebook, memory, show, sanitize, listing, access, tuning, profile],
-  ...[oldCuda, shell, python, nvcc4jupyter, editor],
+  (await import('./features/notebook/index.js')).notebook,
+  (await import('./features/memory/index.js')).memory,
+  (await import('./features/show/index.js')).show,
+  (await import('./features/sanitize/index.js')).sanitize,
+  (await import('./features/listing/index.js')).listing,
+  (await import('./features/access/index.js')).access,
+  (await import('./features/tuning/index.js')).tuning,
+  (await import('./features/profile/index.js')).profile,
+  (await import('./features/old-cuda/index.js')).oldCuda,
+  (await import('./features/shell/index.js')).shell,
+  (await import('./features/python/index.js')).python,
+  (await import('./features/nvcc4jupyter/index.js')).nvcc4jupyter,
+  (await import('./features/editor/index.js')).editor,
 ];
 
 export function realParts(output: OutputSink = { show() {} }): SessionParts {

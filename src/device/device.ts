@@ -15,7 +15,7 @@ export interface CpuOptions {
   trace?: boolean;
 }
 
-export interface WorkerLaunch {
+interface WorkerLaunch {
   /** A command to start the worker under, such as ncu with its arguments. */
   wrapper: readonly string[];
   environment: Environment;

@@ -60,7 +60,7 @@ export class NativeProcess {
 
   static async start(workspace: Workspace, launch: ProcessLaunch, listener: Listener): Promise<NativeProcess> {
     const [program = '', ...args] = launch.argv;
-    log('command', { argv: launch.argv, cwd: launch.cwd });
+    log('command', { command: launch.argv, cwd: launch.cwd });
     const channel = workspace.newPath();
     const paths = ['in', 'out', 'err'].map((ending) => `${channel}.${ending}`);
     await promisify(execFile)('mkfifo', ['--', ...paths]);

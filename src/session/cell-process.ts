@@ -1,18 +1,32 @@
 import { constants, copyFileSync } from 'node:fs';
-import type { Device } from '../device/device.js';
+import type { CpuOptions, Device } from '../device/device.js';
+import type { Plan } from '../language/emit/unit.js';
 import type { Ending, Environment, Listener } from '../runtime/process.js';
 import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
 import type { Worker } from '../runtime/worker.js';
 import type { Workspace } from '../runtime/workspace.js';
-import type { Unit } from '../toolchain/types.js';
+import type { Built, Unit } from '../toolchain/types.js';
 import type { CellBuilder } from './builders.js';
 import { Overlay } from './effects/overlay.js';
 import { Recording } from './effects/recording.js';
 import type { CellRequest } from './evaluator.js';
 import { plainListener } from './monitor/listener.js';
-import type { Compiled, IsolatedOptions, Settings } from './notebook.js';
 
-export type ProcessOptions = Pick<IsolatedOptions, 'wrapper' | 'environment' | 'cpu'>;
+export interface ProcessOptions {
+  /** A command to start the process under, such as ncu with its arguments. It gets to finish and report. */
+  wrapper?: readonly string[];
+  /** Variables to add to the notebook's. */
+  environment?: Environment;
+  cpu?: CpuOptions;
+}
+
+export interface BuiltCell {
+  unit: Unit;
+  build: Built;
+  /** Undefined for a program. */
+  plan: Plan | undefined;
+  device: Device;
+}
 
 /** One run of a cell's library, with all that it takes to repeat it. */
 export interface CellRun {
@@ -35,9 +49,9 @@ let runs = 0;
 
 /** A fragment's variables outlive its run only if `keepsVariables`. */
 export function newRun(
-  { unit, device, build, plan }: Compiled,
+  { unit, device, build, plan }: BuiltCell,
   count: number,
-  { cwd, environment }: Pick<Settings, 'cwd' | 'environment'>,
+  { cwd, environment }: Pick<CellRun, 'cwd' | 'environment'>,
   workspace: Workspace,
   keepsVariables: boolean,
 ): CellRun {

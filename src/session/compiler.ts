@@ -9,14 +9,13 @@ import { plainlyDefinesMain } from '../language/syntax/main.js';
 import type { ParsedCell } from '../language/syntax/parse.js';
 import { renderNote } from '../render/note.js';
 import { userFolders } from '../toolchain/flags.js';
-import type { Build } from '../toolchain/types.js';
+import type { Build, Unit } from '../toolchain/types.js';
 import type { CellRequest } from './evaluator.js';
 import type { Feature } from './feature.js';
-import type { Compiled, CompileOptions } from './notebook.js';
+import type { BuiltCell } from './cell-process.js';
+import type { CompileOptions } from './notebook.js';
 import { parseWithMacros, type Target } from './predefined.js';
 import type { Sources } from './sources.js';
-
-type Result = Omit<Compiled, 'state' | 'recompile'>;
 
 /** One cell's compilation. */
 export class Compilation {
@@ -42,7 +41,7 @@ export class Compilation {
     };
   }
 
-  async run({ alone, preludes = [] }: CompileOptions): Promise<Result> {
+  async run({ alone, preludes = [] }: CompileOptions): Promise<BuiltCell> {
     try {
       for (const prelude of preludes) await this.addDefinitions(cellSource(prelude));
       if (alone) return this.accept(await this.build(programAlone(this.source), false));
@@ -75,7 +74,7 @@ export class Compilation {
   }
 
   /** A program sees the notebook's definitions only if it does not compile without them. */
-  private async program(preludes: readonly string[]): Promise<Result> {
+  private async program(preludes: readonly string[]): Promise<BuiltCell> {
     const alone = await this.build(programAlone(this.source), false);
     if (alone.build.ok) return this.accept(alone);
     const { entries, macros, headers } = this.scope.state;
@@ -100,7 +99,7 @@ export class Compilation {
     return this.features.flatMap((feature) => feature.adaptSource?.(text, folders) ?? []);
   }
 
-  private accept({ unit, build }: { unit: Compiled['unit']; build: Build }): Result {
+  private accept({ unit, build }: { unit: Unit; build: Build }): BuiltCell {
     if (!build.ok) throw compileFailure(build.messages, this.explaining);
     const data = warningNote(build.messages, this.explaining);
     if (data) this.cell.emit({ kind: 'display', id: `warnings-${this.source.file}`, data });

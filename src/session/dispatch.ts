@@ -2,9 +2,9 @@
 import { usageError } from '../base/failure.js';
 import { type CellPart, cellParts, normalize } from '../language/cell-parts.js';
 import type { CellRequest } from './evaluator.js';
-import type { Feature, Interceptor } from './feature.js';
+import { type Feature, type Interceptor, magicsOf } from './feature.js';
 import { parseArguments } from './magic-arguments.js';
-import { requireMagic } from './magic.js';
+import { requireMagic } from './magic-info.js';
 import type { Notebook } from './notebook.js';
 
 type Stage<Input> = (input: Input) => Promise<void>;
@@ -18,7 +18,7 @@ export function dispatch(code: string, cell: CellRequest, notebook: Notebook, fe
   const runPart = async (part: CellPart) => {
     if (part.kind === 'shell') throw usageError('This kernel has no shell.');
     if (part.kind === 'code') return notebook.commands.run(await notebook.commands.compile(part.code, cell), cell);
-    const magic = requireMagic(part.name, notebook.magics);
+    const magic = requireMagic(part.name, magicsOf(features));
     await magic.run({ ...part, cell, notebook, parse: () => parseArguments(part.line, magic) });
   };
   const runCell = async (text: string) => {

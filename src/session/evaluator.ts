@@ -28,7 +28,7 @@ export function outcomeOf({ name, headline, details }: Failure): Extract<CellOut
   return { status: 'error', ename: name, evalue: headline, traceback: [`${name}: ${headline}`, ...details] };
 }
 
-export type Completeness = { status: 'complete' | 'invalid' } | { status: 'incomplete'; indent: string };
+type Completeness = { status: 'complete' | 'invalid' } | { status: 'incomplete'; indent: string };
 
 /** Offsets count UTF-16 units, as JavaScript strings do. */
 export interface Completions {

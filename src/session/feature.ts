@@ -28,3 +28,5 @@ export interface Feature {
   /** Completion and Shift-Tab. */
   editor?(notebook: Notebook): Pick<Evaluator, 'complete' | 'inspect'>;
 }
+
+export const magicsOf = (features: readonly Feature[]) => features.flatMap(({ magics = [] }) => magics);

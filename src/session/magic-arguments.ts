@@ -1,6 +1,7 @@
 // Reads the words after a magic's name.
 import { usageError } from '../base/failure.js';
-import type { Arguments, Flag, Magic } from './magic.js';
+import type { Flag, MagicInfo } from './magic-info.js';
+import type { Arguments } from './magic.js';
 import { nearest } from '../base/nearest.js';
 import { splitWords } from '../base/shell-words.js';
 
@@ -8,13 +9,13 @@ export function flagUsage({ name, short, value }: Flag): string {
   return `${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`;
 }
 
-export function usageOf({ name, flags = [], operands }: Pick<Magic, 'name' | 'flags' | 'operands'>): string {
+export function usageOf({ name, flags = [], operands }: Pick<MagicInfo, 'name' | 'flags' | 'operands'>): string {
   const options = flags.map((flag) => `[--${flag.name}${flag.value ? ` ${flag.value}` : ''}]`);
   return [name, ...options, operands].filter(Boolean).join(' ');
 }
 
 /** A flag's value may begin with a dash, and `--` ends the flags. */
-export function parseArguments(line: string, magic: Pick<Magic, 'name' | 'flags' | 'operands'>): Arguments {
+export function parseArguments(line: string, magic: Pick<MagicInfo, 'name' | 'flags' | 'operands'>): Arguments {
   const { flags = [] } = magic;
   const given = new Map<string, string[]>();
   const operands: string[] = [];

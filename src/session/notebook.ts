@@ -1,18 +1,17 @@
 // What a feature can read of its notebook, and the commands by which it changes it.
 import type { Failure, Place, SourceLine } from '../base/failure.js';
-import type { CpuOptions, Device } from '../device/device.js';
-import type { Plan } from '../language/emit/unit.js';
+import type { Device } from '../device/device.js';
 import type { Scope } from '../language/scope/scope.js';
 import type { ParsedCell } from '../language/syntax/parse.js';
 import type { Bundle } from '../render/bundle.js';
 import type { Answer } from '../runtime/message-server.js';
 import type { Ending, Environment } from '../runtime/process.js';
 import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
-import type { Built, Toolkit, Unit } from '../toolchain/types.js';
-import type { CellProcess } from './cell-process.js';
+import type { Built, Toolkit } from '../toolchain/types.js';
+import type { BuiltCell, CellProcess, ProcessOptions } from './cell-process.js';
 import type { Config } from './config.js';
 import type { CellRequest, OutputSink } from './evaluator.js';
-import type { Magic } from './magic.js';
+import type { MagicInfo } from './magic-info.js';
 import type { NotebookState } from './recovery/recovery.js';
 
 /** A read-only view of the notebook. Every change goes through `commands`. */
@@ -21,7 +20,7 @@ export interface Notebook {
   readonly settings: Settings;
   /** Every build that ran, the latest last. */
   readonly builds: readonly Built[];
-  readonly magics: readonly Magic[];
+  readonly magics: readonly MagicInfo[];
   /** A private folder that is removed with the kernel. */
   readonly folder: string;
   /** The folder that the notebook started in. */
@@ -82,12 +81,7 @@ export interface CompileOptions {
   onCpu?: boolean;
 }
 
-export interface Compiled {
-  unit: Unit;
-  build: Built;
-  /** Undefined for a program. */
-  plan: Plan | undefined;
-  device: Device;
+export interface Compiled extends BuiltCell {
   /** The state that it was compiled against. */
   state: NotebookState;
   /** Compiles the same code against the present state. */
@@ -105,10 +99,7 @@ export interface RunOptions {
   locateFaults?: boolean;
 }
 
-export interface IsolatedOptions extends RunOptions {
-  /** A command to start the process under, such as ncu with its arguments. It gets to finish and report. */
-  wrapper?: readonly string[];
-  cpu?: CpuOptions;
+export interface IsolatedOptions extends RunOptions, ProcessOptions {
   /** Uses the notebook's own process, which saves the copy. The code must leave its memory as it was. */
   inPlace?: boolean;
   /** Takes the code's output, input and interrupts. `cell` then only hears how recovering the state went. */

@@ -10,9 +10,9 @@ import { defaultConfig } from './config.js';
 import { waitForDevice } from './device-wait.js';
 import { dispatch } from './dispatch.js';
 import type { CellRequest, OutputSink } from './evaluator.js';
-import type { Feature } from './feature.js';
+import { type Feature, magicsOf } from './feature.js';
 import { Launcher } from './launcher.js';
-import type { Magic } from './magic.js';
+import type { MagicInfo } from './magic-info.js';
 import { Observer } from './monitor/observer.js';
 import type { Commands, Compiled, CompileOptions, Notebook, Settings } from './notebook.js';
 import type { Recovery } from './recovery/recovery.js';
@@ -41,7 +41,7 @@ export class OpenNotebook implements Notebook {
   private depth = 0;
 
   readonly folder = this.workspace.folder;
-  readonly magics: readonly Magic[];
+  readonly magics: readonly MagicInfo[];
   settings: Settings;
 
   readonly commands: Commands = {
@@ -72,7 +72,7 @@ export class OpenNotebook implements Notebook {
     readonly home: string,
   ) {
     this.settings = { cwd: home, environment: { ...process.env } as Environment, flags: [], config: defaultConfig };
-    this.magics = parts.features.flatMap(({ magics = [] }) => magics);
+    this.magics = magicsOf(parts.features);
     this.builders = new Builders(parts.createBuilder);
     this.launcher = new Launcher(this, this.workspace, this.builders);
     this.states = new StateManager(parts.recovery, async () => this.launcher.start(await this.device()));

@@ -3,7 +3,7 @@ import type { Scope } from '../../language/scope/scope.js';
 import { includesIn } from '../../language/syntax/includes.js';
 import { isIdentifier } from '../../language/syntax/names.js';
 import { textAt, tokenize, type Token } from '../../language/syntax/tokens.js';
-import type { Magic } from '../../session/magic.js';
+import type { MagicInfo } from '../../session/magic-info.js';
 import type { Bundle } from '../../render/bundle.js';
 import type { Completions } from '../../session/evaluator.js';
 import { builtIns } from './built-ins.js';
@@ -16,7 +16,7 @@ import { ToolkitIndex } from './toolkit-index.js';
 
 export interface EditorSource {
   scope(): Scope;
-  magics: readonly Magic[];
+  magics: readonly MagicInfo[];
   includeDirs: readonly string[];
   /** A variable's present value as text, where it can be had without running any of the user's code. */
   valueOf(name: string): Promise<string | undefined>;

@@ -1,5 +1,5 @@
 // Completion and Shift-Tab on a magic's line.
-import type { Magic } from '../../session/magic.js';
+import type { MagicInfo } from '../../session/magic-info.js';
 import type { Completions } from '../../session/evaluator.js';
 
 function lineBefore(code: string, cursor: number): string {
@@ -7,7 +7,7 @@ function lineBefore(code: string, cursor: number): string {
 }
 
 /** Completes a magic's name or option. Undefined where C++ names are wanted instead, as after `%ptx `. */
-export function completeMagic(code: string, cursor: number, magics: readonly Magic[]): Completions | undefined {
+export function completeMagic(code: string, cursor: number, magics: readonly MagicInfo[]): Completions | undefined {
   const [name = '', ...rest] = lineBefore(code, cursor).split(/\s+/);
   if (!/^%%?[\w-]*$/.test(name)) return undefined;
   const word = rest.at(-1);
@@ -23,7 +23,7 @@ export function completeMagic(code: string, cursor: number, magics: readonly Mag
   return { start: cursor - word.length, end: cursor, matches };
 }
 
-export function inspectMagic(code: string, cursor: number, magics: readonly Magic[]): string | undefined {
+export function inspectMagic(code: string, cursor: number, magics: readonly MagicInfo[]): string | undefined {
   const [name = ''] = (lineBefore(code, cursor) + code.slice(cursor)).split(/\s/, 1);
   const magic = magicNamed(name, magics);
   if (!magic) return undefined;
@@ -36,6 +36,6 @@ export function inspectMagic(code: string, cursor: number, magics: readonly Magi
   return [usage, magic.summary, details.join('\n')].filter(Boolean).join('\n\n');
 }
 
-function magicNamed(name: string, magics: readonly Magic[]): Magic | undefined {
+function magicNamed(name: string, magics: readonly MagicInfo[]): MagicInfo | undefined {
   return magics.find((magic) => magic.name === name || magic.aliases?.includes(name));
 }

@@ -1,9 +1,10 @@
 import { renderNote } from '../../render/note.js';
 import { renderTable } from '../../render/table.js';
 import { flagUsage, usageOf } from '../../session/magic-arguments.js';
-import { type Magic, requireMagic } from '../../session/magic.js';
+import { type MagicInfo, requireMagic } from '../../session/magic-info.js';
+import type { Magic } from '../../session/magic.js';
 
-function describe(magic: Magic) {
+function describe(magic: MagicInfo) {
   const flags = (magic.flags ?? []).map((flag) => `  ${flagUsage(flag)}: ${flag.help}`);
   const aliases = magic.aliases?.length ? [`Also written ${magic.aliases.join(', ')}.`] : [];
   return renderNote(usageOf(magic), 'accent', [magic.summary, ...flags, ...(magic.details ?? []), ...aliases]);

@@ -8,7 +8,8 @@ import { print } from '../shell/remark.js';
 import { saveBody } from '../shell/save-file.js';
 import { usageError } from '../../base/failure.js';
 import type { Notebook } from '../../session/notebook.js';
-import type { Arguments, Flag, Magic, MagicCall } from '../../session/magic.js';
+import type { Flag } from '../../session/magic-info.js';
+import type { Arguments, Magic, MagicCall } from '../../session/magic.js';
 import type { Feature } from '../../session/feature.js';
 
 const groupFlag: Flag = { name: 'group', short: 'g', value: 'GROUP', help: 'the group of files' };

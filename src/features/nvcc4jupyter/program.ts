@@ -2,7 +2,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure, usageError } from '../../base/failure.js';
-import type { Arguments, Flag, MagicCall } from '../../session/magic.js';
+import type { Flag } from '../../session/magic-info.js';
+import type { Arguments, MagicCall } from '../../session/magic.js';
 import { formatSeconds } from '../../render/units.js';
 import type { CellRequest } from '../../session/evaluator.js';
 import type { Compiled, Notebook } from '../../session/notebook.js';

@@ -1,7 +1,7 @@
 // Picks out the cells and magics that are Python's, and expands Python's variables in the others.
 import { type CellPart, cellParts } from '../../language/cell-parts.js';
 import type { Interceptor } from '../../session/feature.js';
-import { findMagic } from '../../session/magic.js';
+import { findMagic } from '../../session/magic-info.js';
 import type { Notebook } from '../../session/notebook.js';
 import { withAutomagics } from './automagic.js';
 import { type Defined, isPython } from './language.js';

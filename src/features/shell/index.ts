@@ -1,6 +1,6 @@
 // `!` lines, and IPython's magics for the shell, files and the environment.
 import type { Feature } from '../../session/feature.js';
-import { findMagic } from '../../session/magic.js';
+import { findMagic } from '../../session/magic-info.js';
 import { localPaths } from './colab.js';
 import { expandEnvironment } from './expand.js';
 import { fileMagics } from './file-magics.js';

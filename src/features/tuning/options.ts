@@ -2,7 +2,8 @@
 import { usageError } from '../../base/failure.js';
 import { unbalanced } from '../../language/syntax/brackets.js';
 import { tokenize } from '../../language/syntax/tokens.js';
-import type { Arguments, Flag } from '../../session/magic.js';
+import type { Flag } from '../../session/magic-info.js';
+import type { Arguments } from '../../session/magic.js';
 import type { Extras } from './source/harness.js';
 import type { Clock } from './timing.js';
 

@@ -20,7 +20,7 @@ namespace icuda::native {
 
 // The path of the kernel's socket (".sock") or of one of its pipes (".in", ".out"). Empty with no kernel.
 std::string channelPath(const char* ending);
-// Asks on a connection of its own, so that a long wait holds up no other thread's facts.
+// Asks on a connection of its own, so that a long wait holds up no other thread's messages.
 std::vector<std::string> askApart(Kind kind, const Record& fields = {});
 void flushOutput();
 

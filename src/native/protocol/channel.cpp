@@ -1,4 +1,4 @@
-// The socket to the kernel. src/worker/fact-server.ts reads what this writes.
+// The socket to the kernel. runtime/message-server.ts reads what this writes.
 #include <pthread.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "heap.h"
-#include "preload/hooks.h"
 #include "icuda/cell.h"
+#include "preload/hooks.h"
 #include "preload/interpose.h"
 #include "state.h"
 

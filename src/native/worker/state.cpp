@@ -174,7 +174,9 @@ void icuda::native::calls::listVariables(const Arguments& wanted) {
     if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
     std::string_view bytes = variable.isBorrowed ? std::string_view() : contents(variable);
     Record fields = Record().add("name", name).add("type", variable.type).add("size", bytes.size());
-    icuda::native::Message(native::kind::cellVariable, fields).payload(bytes.data(), std::min(bytes.size(), limit)).send();
+    icuda::native::Message(native::kind::cellVariable, fields)
+        .payload(bytes.data(), std::min(bytes.size(), limit))
+        .send();
   }
 }
 

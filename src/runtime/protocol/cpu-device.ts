@@ -3,7 +3,7 @@ import { z } from 'zod';
 
 const count = z.number();
 const dim3 = z.tuple([count, count, count]);
-export const accessKind = z.enum(['read', 'write', 'atomic']);
+const accessKind = z.enum(['read', 'write', 'atomic']);
 
 /** `Counts` in native/cpu-device/executor/launch.h. */
 export const counts = z.object({

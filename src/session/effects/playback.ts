@@ -39,7 +39,9 @@ export class Playback {
         return undefined;
       },
       'cell.ran': ({ fields: { digests } }) => {
-        this.variables = Object.keys(digests).filter((name) => recording?.ran.digests[name] !== digests[name]);
+        // A cell of definitions that was committed without running has no digests to differ from.
+        const recorded = { ...digests, ...recording?.ran.digests };
+        this.variables = Object.keys(digests).filter((name) => recorded[name] !== digests[name]);
         return undefined;
       },
     };

@@ -22,7 +22,7 @@ export interface RecoveryJob {
   onProgress(progress: { status: string; summary: string }): void;
 }
 
-export interface Restored<Saved extends Checkpoint = Checkpoint> {
+interface Restored<Saved extends Checkpoint = Checkpoint> {
   process: CellProcess;
   /** The state that was asked for, unless some of it is lost. */
   state: NotebookState<Saved>;

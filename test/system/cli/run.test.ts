@@ -26,6 +26,24 @@ it('prints results, reads its stdin, and exports HTML', async () => {
   expect(read('new/page.html')).toMatch(/>42</);
 });
 
+it('logs each step of a cell to ICUDA_LOG', async () => {
+  const result = await icuda(['run', write('logged.cu', hello)], { cwd, env: { ICUDA_LOG: 'icuda.log' } });
+  expect(result).toMatchObject({ status: 0, stdout: 'hello, world\n' });
+  const lines = read('icuda.log').trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line))).toEqual(
+    expect.arrayContaining(
+      [
+        { event: 'cell', count: 1, code: hello },
+        { event: 'source', text: expect.stringContaining(hello) },
+        { event: 'build', kind: expect.stringMatching(/^(cached|fast|plain)$/) },
+        { event: 'command', command: [expect.stringContaining('icuda-worker')] },
+        { event: 'call', name: 'runFragment' },
+        { event: 'message', kind: 'cell.ran' },
+      ].map((fields) => expect.objectContaining(fields)),
+    ),
+  );
+});
+
 it('stops at a failure with status 1, and still saves the notebook', async () => {
   const result = await icuda(['run', write('fails.cu', failing, hello), '--out', 'fails.ipynb'], { cwd });
   expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('oops') });

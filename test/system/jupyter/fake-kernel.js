@@ -7,13 +7,14 @@ import { runKernelProcess } from '../../../dist/jupyter/process.js';
 const error = (ename, evalue) => ({ status: 'error', ename, evalue, traceback: [`${ename}: ${evalue}`] });
 const text = (content) => ({ 'text/plain': content });
 const print = (cell, line) => cell.emit({ kind: 'stream', name: 'stdout', text: `${line}\n` });
-let leaveOnDispose;
+let leaveOnDispose, sink;
 
 const commands = {
   print,
   warn: (cell, line) => cell.emit({ kind: 'stream', name: 'stderr', text: `${line}\n` }),
   value: (cell, line) => cell.emit({ kind: 'result', data: text(line) }),
   show: (cell, line) => cell.emit({ kind: 'display', id: 'only', data: text(line) }),
+  tell: (_, count) => sink.show(Number(count), { kind: 'display', data: text('afterwards') }),
   where: (cell) => print(cell, process.cwd()),
   ask: async (cell, prompt) => print(cell, (await cell.input?.(prompt)) ?? 'end of file'),
   wait: async (cell) => void (cell.signal.aborted || (await once(cell.signal, 'abort'))),
@@ -26,7 +27,7 @@ const commands = {
   },
 };
 
-await runKernelProcess(process.argv[2], () => ({
+const evaluator = {
   async execute(cell) {
     for (const line of cell.code.trim().split(/\r?\n/)) {
       const [name, ...words] = line.split(' ');
@@ -43,4 +44,6 @@ await runKernelProcess(process.argv[2], () => ({
   },
   inspect: async (code, cursor, detail) => (cursor > 0 ? text(`${code.slice(0, cursor)} ${detail}`) : undefined),
   dispose: async () => leaveOnDispose && writeFileSync(leaveOnDispose, 'disposed'),
-}));
+};
+
+await runKernelProcess(process.argv[2], (output) => ((sink = output), evaluator));

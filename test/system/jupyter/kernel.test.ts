@@ -24,6 +24,14 @@ describe('executing', () => {
     expect(reply).toMatchObject({ status: 'ok', execution_count: 1 });
   });
 
+  it('adds output to a cell whose reply has gone out', async () => {
+    const { peer } = await startKernel();
+    const first = peer.execute('print a');
+    await peer.finish(first);
+    expect((await peer.run('tell 1')).outputs).toEqual([]);
+    expect((await peer.first('display_data', first)).content.data).toEqual({ 'text/plain': 'afterwards' });
+  });
+
   it('counts failed cells but not silent ones, which show nothing', async () => {
     const { peer } = await startKernel();
     expect(await peer.run('fail no')).toMatchObject({

@@ -123,7 +123,7 @@ export class Context extends Builder {
   named(operand: Operand): Register {
     if (operand.kind !== 'name') throw new UnsupportedPtx();
     const binding = this.lookUp(operand.name);
-    const value = binding ? this.addressOrValue(binding) : readSpecial(operand.name, this);
+    const value = binding ? this.addressOrValue(binding) : readSpecial(operand.name, this, this.isKernel);
     if (operand.negated) return this.not(value);
     return operand.offset ? this.add(value, operand.offset) : value;
   }

@@ -1,14 +1,14 @@
 // Special registers.
 import { UnsupportedPtx } from '../ptx/types.js';
+import type { Builder } from './builder.js';
 import type { Register } from './code.js';
-import type { Context } from './context.js';
 
-export function readSpecial(name: string, code: Context): Register {
+export function readSpecial(name: string, code: Builder, isKernel: boolean): Register {
   const [, base = '', axis = 'x'] = /^%?(\w+)(?:\.([xyz]))?$/.exec(name) ?? [];
   const mode = 'xyz'.indexOf(axis);
   // Constant for a launch, but only a kernel may hoist it: a device function's setup is reused by later launches.
   const ofLaunch = (operation: string, width: 32 | 64 = 32) =>
-    code.compute(operation, width, [], { mode, varies: !code.isKernel });
+    code.compute(operation, width, [], { mode, varies: !isKernel });
   const ofThread = (operation: string) => code.compute(operation, 32, [], { mode, varies: true });
   const clock = () => code.compute('clock', 64, [], { pure: false });
   const fromLane = (bits: number) => code.shiftLeft(code.constant(32, bits), laneIndex(code));
@@ -59,6 +59,6 @@ export function readSpecial(name: string, code: Context): Register {
   }
 }
 
-export function laneIndex(code: Context): Register {
+export function laneIndex(code: Builder): Register {
   return code.compute('laneid', 32, [], { pure: true });
 }

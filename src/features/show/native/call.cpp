@@ -127,7 +127,10 @@ Answer perform(Words words) {
   try {
     const std::string& job = words.text();
     if (job == native::job::save) return save(words);
-    return job == native::job::read ? readElements(words) : job == native::job::summarize ? summarize(words) : compare(words);
+    if (job == native::job::compare) return compare(words);
+    if (job == native::job::summarize) return summarize(words);
+    if (job == native::job::read) return readElements(words);
+    abort();
   } catch (const Unreadable&) {
     return {native::Record().add("unreadable", true), {}};
   }

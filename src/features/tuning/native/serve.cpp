@@ -60,7 +60,9 @@ class Server {
 
     fields.add("failed", hasFailed_).add("whole", isWhole_).add("allocated", allocatedBytes());
     fields.add("exact", isExact_);
-    return native::Message(native::kind::tuningAnswer, fields).payload(samples_.data(), samples_.size() * sizeof(double)).ask();
+    return native::Message(native::kind::tuningAnswer, fields)
+        .payload(samples_.data(), samples_.size() * sizeof(double))
+        .ask();
   }
 
  private:

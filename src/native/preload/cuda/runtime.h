@@ -15,8 +15,8 @@
 namespace icuda::watch {
 
 namespace kind = native::kind;
-using native::Message;
 using native::InternalCalls;
+using native::Message;
 using native::Record;
 
 struct ThreadState {

@@ -32,7 +32,8 @@ template <class Open>
 auto opening(const void* caller, int folder, const char* path, bool writes, bool truncates, Open open) {
   if (!path || !isWatched(caller)) return open(path);
   std::string whole = absolutePath(folder, path);
-  auto other = Message(kind::effectOpen, Record().add("path", whole).add("writes", writes).add("truncates", truncates)).ask();
+  auto other =
+      Message(kind::effectOpen, Record().add("path", whole).add("writes", writes).add("truncates", truncates)).ask();
   auto result = open(other.empty() ? path : other[0].c_str());
   if (!other.empty() && descriptorOf(result) >= 0) {
     std::lock_guard guard(lock);
