@@ -4,10 +4,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { probeGpu } from '../dist/device/gpu/probe.js';
+import { realParts } from '../dist/app.js';
 import { cachePath, packagePath } from '../dist/base/paths.js';
-import { chooseGpu, wantedDevice } from '../dist/device/devices.js';
-import { ensureToolkit } from '../dist/device/toolkit.js';
 import { Builder } from '../dist/toolchain/builder.js';
 import { withLock } from '../dist/toolchain/store.js';
 import { timeNvcc } from './compile/baseline.js';
@@ -17,9 +15,7 @@ import { startKernel } from './support/kernel.js';
 import { describeHost, median, printTable, secondsFor, temporaryFolder } from './support/measure.js';
 
 const rounds = Number(process.env.ROUNDS ?? 5);
-const toolkit = await ensureToolkit();
-const gpu = wantedDevice() === 'cpu' ? undefined : chooseGpu(await probeGpu());
-const architecture = gpu?.architecture ?? 'sm_80';
+const { toolkit, gpu, architecture } = await realParts().devices.current();
 const folder = temporaryFolder();
 const nvcc = (text, options) => timeNvcc(toolkit, folder, text, options);
 const rows = [];

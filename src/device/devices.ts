@@ -10,14 +10,14 @@ import { gpuDevice } from './gpu/device.js';
 import { type GpuDevice, type GpuProbe, leastBusy, probeGpu } from './gpu/probe.js';
 import { ensureToolkit } from './toolkit.js';
 
-export function wantedDevice(): 'auto' | 'gpu' | 'cpu' {
+function wantedDevice(): 'auto' | 'gpu' | 'cpu' {
   const wanted = process.env.ICUDA_DEVICE?.trim().toLowerCase() || 'auto';
   if (wanted === 'auto' || wanted === 'gpu' || wanted === 'cpu') return wanted;
   throw usageError(`ICUDA_DEVICE is "${wanted}", but it must be auto, gpu or cpu.`);
 }
 
 /** Undefined for the CPU device. A broken driver is never taken for an absent GPU. */
-export function chooseGpu(probe: GpuProbe): GpuDevice | undefined {
+function chooseGpu(probe: GpuProbe): GpuDevice | undefined {
   if (probe.status === 'ok') return leastBusy(probe.devices);
   const details = ['`icuda doctor` names the cure. To do without a GPU, start the kernel with ICUDA_DEVICE=cpu.'];
   if (probe.status === 'broken') throw new Failure('cudaErrorInitializationError', probe.reason, { details });

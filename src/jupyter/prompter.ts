@@ -1,3 +1,4 @@
+import { whileListening } from '../base/abort.js';
 import type { Sockets } from './sockets.js';
 import type { Message } from './wire.js';
 
@@ -17,30 +18,27 @@ export class Prompter {
     this.cancel();
     if (signal.aborted) return Promise.resolve(null);
     const question = this.sockets.wire.compose('input_request', { prompt, password: false }, request);
-    return new Promise((resolve) => {
-      const giveUp = () => answer(null);
-      const answer = (line: string | null) => {
-        signal.removeEventListener('abort', giveUp);
-        this.waiting = undefined;
-        resolve(line);
-      };
-      signal.addEventListener('abort', giveUp);
-      this.waiting = { question, answer };
-      this.sockets.stdin.send(question);
-    });
+    const answered = new Promise<string | null>((answer) => (this.waiting = { question, answer }));
+    this.sockets.stdin.send(question);
+    return whileListening(signal, () => this.cancel(), answered);
   }
 
   /** Ends a pending question with end of file, as when its cell has finished. */
   cancel(): void {
-    this.waiting?.answer(null);
+    this.answer(null);
+  }
+
+  private answer(line: string | null): void {
+    this.waiting?.answer(line);
+    this.waiting = undefined;
   }
 
   private accept({ header, parent, content }: Message): void {
     if (!this.waiting || header.msg_type !== 'input_reply') return;
     // Some clients name no parent, and some the execute request. Any other parent marks a stale answer.
-    const { question, answer } = this.waiting;
+    const { question } = this.waiting;
     if (![undefined, question.header.msg_id, question.parent.msg_id].includes(parent.msg_id)) return;
     if ('value' in content && typeof content.value === 'string')
-      answer(content.value === endOfInput ? null : content.value);
+      this.answer(content.value === endOfInput ? null : content.value);
   }
 }

@@ -1,4 +1,5 @@
 import { h } from 'hastscript';
+import type { Failure } from '../base/failure.js';
 import type { Bundle } from './bundle.js';
 import { bundleOf, tint, type Tint } from './html.js';
 
@@ -7,4 +8,9 @@ export function renderNote(text: string, tone: Tint = 'accent', details: readonl
   const style = `margin:3px 0;padding:4px 10px;border-left:4px solid ${tint[tone]};background-color:${tint.neutral}`;
   const block = h('pre', { style: 'margin:4px 0 0;padding:0;background-color:rgba(0,0,0,0)' }, details.join('\n'));
   return bundleOf([[text, ...details].join('\n')], h('div', { style }, text, details.length ? block : undefined));
+}
+
+/** A failure that is shown without failing its cell. */
+export function renderFailure({ name, headline, details }: Failure): Bundle {
+  return renderNote(`${name}: ${headline}`, 'bad', details);
 }

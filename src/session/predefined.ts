@@ -39,7 +39,8 @@ export async function parseWithMacros(source: CellSource, scope: Scope, target: 
   const own = includesIn(source.text).map(({ header }) => header);
   const names = new Set([...scope.state.headers.map(({ name }) => name), ...own].filter((name) => /^[<"]/.test(name)));
   const lines = [...names].flatMap((name) => [`#if __has_include(${name})`, `#include ${name}`, '#endif']);
-  const values = await builder.predefinedMacros(device.architecture, flags, lines, cwd);
+  const unit = { architecture: device.architecture, flags, cwd, anyStandardHeader: false };
+  const values = await builder.predefinedMacros({ ...unit, text: `${lines.join('\n')}\n` });
   return parseCell(source, scope, { macro: (name) => asMacro(name, values.get(name)), hasInclude });
 }
 

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
+import { tryFile } from '../base/files.js';
 import { cachePath } from '../base/paths.js';
 import { cacheKey } from './cache-key.js';
 import { commonFlags, inputFiles, userFolders } from './flags.js';
@@ -9,7 +10,6 @@ import type { BuildOutput, BuildRequest } from './job.js';
 import { linkFlags } from './link.js';
 import { changedSince, contentId, digest, type Stamp, stampFiles, stampsMatch } from './stamps.js';
 import { publish, readRecord, touch, writeRecord } from './store.js';
-import { tryFile } from './try-file.js';
 import type { Built, Unit } from './types.js';
 
 type CachedBuild = Omit<Built, 'method' | 'seconds' | 'steps' | 'fallback'>;

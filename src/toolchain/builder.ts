@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { whileListening } from '../base/abort.js';
 import { log } from '../base/log.js';
 import { buildKey, findBuild, storeBuild, type Method } from './build-cache.js';
 import type { Job, BuildOutcome, BuildRequest } from './job.js';
@@ -20,11 +21,12 @@ const quietMilliseconds = 1000;
 
 const wantsPlain = () => process.env.ICUDA_PLAIN_NVCC === '1';
 
-const commonHeaders = [fragmentHeaders, [], [...fragmentHeaders, 'iostream']];
-
-function unitIncluding(headers: readonly string[], architecture: string): Unit {
-  const text = headers.map((header) => `#include <${header}>\n`).join('');
-  return { text, architecture, flags: [], cwd: process.cwd(), anyStandardHeader: headers.length > 0 };
+/** A unit for each of the most common sets of headers. The first is that of a fragment with no `#include`. */
+export function commonUnits(architecture: string): Unit[] {
+  return [fragmentHeaders, [], [...fragmentHeaders, 'iostream']].map((headers) => {
+    const text = headers.map((header) => `#include <${header}>\n`).join('');
+    return { text, architecture, flags: [], cwd: process.cwd(), anyStandardHeader: headers.length > 0 };
+  });
 }
 
 /** Turns units into libraries that the worker can load. Several builds may run at once. */
@@ -43,61 +45,47 @@ export class Builder {
   async build(unit: Unit, abort?: AbortSignal, plain = wantsPlain()): Promise<Build> {
     // With AbortSignal.any, the disposal's signal would keep a reference to every build.
     const ending = new AbortController();
-    const follow = () => ending.abort(abort?.reason);
     abort?.throwIfAborted();
     this.disposal.signal.throwIfAborted();
-    abort?.addEventListener('abort', follow);
     this.running.add(ending);
     this.hasBuilt = true;
     log('source', { text: unit.text, flags: unit.flags });
     try {
-      const build = await this.findOrBuild({ ...this.request(unit), signal: ending.signal }, plain);
+      const building = this.findOrBuild({ ...this.request(unit), signal: ending.signal }, plain);
+      const build = await (abort ? whileListening(abort, () => ending.abort(abort.reason), building) : building);
       log('build', { kind: build.method, ok: build.ok, reason: build.fallback, seconds: build.seconds });
       return build;
     } finally {
-      abort?.removeEventListener('abort', follow);
       this.running.delete(ending);
     }
   }
 
-  /** The macros that host code sees after these `#include` lines, by name. Quoted headers are looked up in `cwd`. */
-  predefinedMacros(
-    architecture: string,
-    flags: readonly string[],
-    includeLines: readonly string[],
-    cwd = process.cwd(),
-  ): Promise<Map<string, string>> {
-    const unit = { text: `${includeLines.join('\n')}\n`, architecture, flags, cwd, anyStandardHeader: false };
+  /** The macros that host code sees at the end of a unit, by name. */
+  predefinedMacros(unit: Unit): Promise<Map<string, string>> {
     return macrosAfter(this.toolkit, unit, this.disposal.signal);
   }
 
   /** Has the most common headers prepared in the background. Nothing ever waits for that. */
   warmUp(architecture: string): void {
     if (wantsPlain()) return;
-    const prepareInBackground = async (headers: readonly string[], load: boolean) => {
-      const unit = unitIncluding(headers, architecture);
+    const prepareInBackground = async (unit: Unit, load: boolean) => {
       if (!this.disposal.signal.aborted) await this.fast.prepareInBackground(this.request(unit), load);
     };
     const warm = async () => {
       ensurePrivateCache();
-      for (const headers of commonHeaders) await prepareInBackground(headers, false);
+      const units = commonUnits(architecture);
+      for (const unit of units) await prepareInBackground(unit, false);
       // Loading blocks the event loop briefly, so it is done only if no cell has been built yet.
       await sleep(quietMilliseconds, undefined, { ref: false });
-      if (!this.hasBuilt) await prepareInBackground(fragmentHeaders, true);
+      if (!this.hasBuilt && units[0]) await prepareInBackground(units[0], true);
     };
     // A build will meet the same trouble, and report it.
     warm().catch(reportError('warming up the fast build'));
   }
 
-  /** Prepares the most common headers in this process. */
-  async prepareCommon(architecture: string): Promise<void> {
-    if (wantsPlain()) return;
-    ensurePrivateCache();
-    for (const headers of commonHeaders) await this.prepare(unitIncluding(headers, architecture));
-  }
-
   /** Prepares a unit's headers in this process, so that it and its edits take the fast build if they can. */
   async prepare(unit: Unit): Promise<void> {
+    ensurePrivateCache();
     await this.fast.prepare(this.request(unit));
   }
 

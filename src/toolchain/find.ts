@@ -3,6 +3,7 @@ import { machine } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import which from 'which';
 import { Failure } from '../base/failure.js';
+import { readIfThere } from '../base/files.js';
 import { toolPath } from '../base/paths.js';
 import { runTool } from './run.js';
 import type { Toolkit } from './types.js';
@@ -106,4 +107,9 @@ function existing(folders: readonly string[]): string[] {
 
 function isProgram(path: string): boolean {
   return which.sync(resolve(path), { nothrow: true }) !== null;
+}
+
+/** The text of one of the toolkit's headers; empty if it has no such header. */
+export function toolkitHeader({ includeDirs }: Pick<Toolkit, 'includeDirs'>, name: string): string {
+  return includeDirs.map((folder) => readIfThere(join(folder, name))).find(Boolean) ?? '';
 }

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { tryFile } from '../base/files.js';
 import { includesIn } from '../language/syntax/includes.js';
 import { undefinedSymbols } from './elf.js';
 import { commonFlags, compileFlags, forShell, inputFiles } from './flags.js';
@@ -13,7 +14,6 @@ import { hasDeviceCode, parseResources } from './ptx-info.js';
 import { runTool } from './run.js';
 import { isCheapHeader } from './fast/prelude.js';
 import { throwIfDiskFull } from './store.js';
-import { tryFile } from './try-file.js';
 import type { Unit } from './types.js';
 
 /**

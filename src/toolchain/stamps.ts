@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { tryFile } from './try-file.js';
+import { tryFile } from '../base/files.js';
 
 /** A path, its size and times (empty if they cannot be trusted yet), and a hash of its content (empty if huge). */
 export type Stamp = readonly [path: string, signature: string, hash: string];

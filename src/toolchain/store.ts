@@ -5,9 +5,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Failure, usageError } from '../base/failure.js';
+import { tryFile } from '../base/files.js';
 import { cachePath } from '../base/paths.js';
 import { digest } from './stamps.js';
-import { tryFile } from './try-file.js';
 
 /** Makes a folder that only the user can enter: the cache holds the user's code, and code that the user will run. */
 export function makePrivateFolder(folder: string): void {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { realParts } from '../../src/app.js';
 import { packagePath } from '../../src/base/paths.js';
-import { Builder } from '../../src/toolchain/builder.js';
+import { Builder, commonUnits } from '../../src/toolchain/builder.js';
 import { ensureTools } from '../../src/toolchain/conda.js';
 import { ensureToolkit } from '../../src/device/toolkit.js';
 import { testTools } from './tools.js';
@@ -17,6 +17,6 @@ export async function setup(): Promise<void> {
 async function warmCache(): Promise<void> {
   const { toolkit, libraryDirs, architecture } = await realParts().devices.current();
   const builder = new Builder(toolkit, { libraryDirs });
-  await builder.prepareCommon(architecture);
+  for (const unit of commonUnits(architecture)) await builder.prepare(unit);
   builder.dispose();
 }

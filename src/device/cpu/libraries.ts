@@ -1,10 +1,11 @@
 // Builds the library that replaces CUDA's runtime, cuBLAS and cuRAND, and gives it each of their names.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { link, symlink } from 'node:fs/promises';
 import { machine } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { packagePath } from '../../base/paths.js';
 import { protocolHeader } from '../../runtime/protocol/header.js';
+import { toolkitHeader } from '../../toolchain/find.js';
 import { buildNative, sourcesIn } from '../../toolchain/native.js';
 import type { Toolkit } from '../../toolchain/types.js';
 
@@ -22,13 +23,8 @@ function processorFlags(): string[] {
   return [...flags, ...(older.length ? ['-mbmi'] : []), ...(newer.length ? ['-mprefer-vector-width=512'] : [])];
 }
 
-function header(toolkit: Toolkit, name: string): string {
-  const path = toolkit.includeDirs.map((folder) => join(folder, name)).find((candidate) => existsSync(candidate));
-  return path ? readFileSync(path, 'utf8') : '';
-}
-
 function declaredIn(toolkit: Toolkit, file: string, pattern: RegExp): string[] {
-  return [...new Set(Array.from(header(toolkit, file).matchAll(pattern), ([, name = '']) => name))];
+  return [...new Set(Array.from(toolkitHeader(toolkit, file).matchAll(pattern), ([, name = '']) => name))];
 }
 
 const runtimeFunctions = (toolkit: Toolkit) =>
@@ -81,7 +77,7 @@ function buildImport(toolkit: Toolkit, { name, soname, functions }: MathLibrary)
 /** Under `--default-stream per-thread`, programs call these names. All streams are run alike here. */
 function perThreadAliases(toolkit: Toolkit): string {
   const defined = new Set([...runtimeFunctions(toolkit), '__cudaLaunchKernel']);
-  const uses = `${header(toolkit, 'cuda_runtime_api.h')} __CUDART_API_PTSZ(__cudaLaunchKernel)`;
+  const uses = `${toolkitHeader(toolkit, 'cuda_runtime_api.h')} __CUDART_API_PTSZ(__cudaLaunchKernel)`;
   const aliases = Array.from(uses.matchAll(/__CUDART_API_(PTDS|PTSZ)\((\w+)\)/g), ([, suffix = '', name = '']) =>
     defined.has(name) ? `${name}_${suffix.toLowerCase()} = ${name};\n` : '',
   );

@@ -1,7 +1,7 @@
 // The names that the installed toolkit declares, read on first use.
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { toolkitHeader } from '../../toolchain/find.js';
 import { intrinsicNotes } from './built-ins.js';
 import { readHeader } from './header.js';
 import type { CodeSymbol } from './symbol.js';
@@ -26,7 +26,7 @@ export class ToolkitIndex {
   /** Headers are read one at a time, so that the event loop turns between them and they merge in order. */
   private readonly enqueue = pLimit(1);
 
-  constructor(private readonly includeDirs: readonly string[]) {}
+  constructor(readonly includeDirs: readonly string[]) {}
 
   /** Returns the symbols of the core headers, and of every library header passed here so far. */
   async including(headers: readonly string[]): Promise<ReadonlyMap<string, CodeSymbol>> {
@@ -40,12 +40,8 @@ export class ToolkitIndex {
   private async add(header: string): Promise<void> {
     if (this.read.has(header)) return;
     this.read.add(header);
-    for (const folder of this.includeDirs) {
-      const text = await readFile(join(folder, header), 'utf8').catch(() => undefined);
-      if (text === undefined) continue;
-      for (const symbol of readHeader(text)) this.merge(symbol);
-      return;
-    }
+    await setImmediate();
+    for (const symbol of readHeader(toolkitHeader(this, header))) this.merge(symbol);
   }
 
   private merge(symbol: CodeSymbol): void {

@@ -1,6 +1,6 @@
 // Extracts from a notebook's cells the C++ and the flags that can be exported.
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { readIfThere } from '../../base/files.js';
 import { cellParts, normalize } from '../../language/cell-parts.js';
 import { includesIn } from '../../language/syntax/includes.js';
 import { isPython } from '../python/language.js';
@@ -72,11 +72,7 @@ export class StepReader {
   }
 
   private textOf(path: string): string | undefined {
-    try {
-      return this.files.get(path) ?? readFileSync(path, 'utf8');
-    } catch {
-      return undefined;
-    }
+    return this.files.get(path) ?? readIfThere(path);
   }
 }
 

@@ -11,7 +11,7 @@ import { print, remark } from '../shell/remark.js';
 import { splitWords } from '../../base/shell-words.js';
 import { fitFlags } from '../shell/tools/nvcc.js';
 import { pluginOf } from './state.js';
-import { renderFailure } from '../../render/failure.js';
+import { renderFailure } from '../../render/note.js';
 
 export const runFlags: readonly Flag[] = [
   { name: 'timeit', short: 't', help: 'time whole runs of the program, and hide its output' },

@@ -1,6 +1,7 @@
 // The Python process that a notebook keeps between cells. It starts with the first cell that needs it.
 import { delimiter, join } from 'node:path';
 import which from 'which';
+import { whileListening } from '../../base/abort.js';
 import { Failure, usageError } from '../../base/failure.js';
 import type { CellRequest } from '../../session/evaluator.js';
 import type { Device } from '../../device/device.js';
@@ -13,7 +14,7 @@ import { remark } from '../shell/remark.js';
 import { runShell } from '../shell/shell.js';
 import { shimsOf } from '../shell/shims.js';
 import { type Message, type PythonError, PythonProcess, type Question } from './process.js';
-import { renderFailure } from '../../render/failure.js';
+import { renderFailure } from '../../render/note.js';
 import { logIgnored } from '../../base/log.js';
 
 /** Code in a C library does not hear an interrupt, and is killed after this long. */
@@ -91,16 +92,9 @@ export class Python {
       if (!this.turns.at(-1)?.isAsking) process.signal('SIGINT');
       timer = setTimeout(() => process.signal('SIGKILL'), patienceMs);
     };
-    cell.signal.addEventListener('abort', interrupt, { once: true });
-    try {
-      return await new Promise((resolve, reject) => {
-        this.turns.push({ cell, resolve, reject, isAsking: false });
-        process.send({ kind, fields, cwd: this.notebook.settings.cwd, environment });
-      });
-    } finally {
-      cell.signal.removeEventListener('abort', interrupt);
-      clearTimeout(timer);
-    }
+    const reply = new Promise((resolve, reject) => this.turns.push({ cell, resolve, reject, isAsking: false }));
+    process.send({ kind, fields, cwd: this.notebook.settings.cwd, environment });
+    return whileListening(cell.signal, interrupt, reply).finally(() => clearTimeout(timer));
   }
 
   async dispose(): Promise<void> {

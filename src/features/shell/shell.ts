@@ -10,7 +10,7 @@ import { type Reason, reasons, screen, type Screened } from './recipes.js';
 import { remark } from './remark.js';
 import { quote } from 'shlex';
 import { shimsOf } from './shims.js';
-import { renderFailure } from '../../render/failure.js';
+import { renderFailure } from '../../render/note.js';
 
 /** Linux refuses an argument of 128 KiB. */
 const maxArgumentBytes = 100_000;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -17,6 +18,21 @@ struct Kind {
   const char* name;
 };
 using Arguments = std::vector<std::string>;
+
+// Takes the arguments of a call or a reply in the order in which TypeScript wrote them.
+class ArgumentReader {
+ public:
+  explicit ArgumentReader(Arguments arguments) : arguments_(std::move(arguments)) {}
+  bool done() const { return next_ == arguments_.size(); }
+  const std::string& text() { return arguments_.at(next_++); }
+  size_t number() { return strtoull(text().c_str(), nullptr, 0); }
+  // A double is sent as raw bytes, which no locale can misread.
+  double real() { return *reinterpret_cast<const double*>(text().data()); }
+
+ private:
+  Arguments arguments_;
+  size_t next_ = 0;
+};
 
 // The namespaces `kind`, `job` and `calls`, generated from src/runtime/protocol/table.ts.
 #include "protocol-names.h"

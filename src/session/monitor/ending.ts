@@ -50,15 +50,11 @@ async function explain(
   return explainExit(ending.status, how, place);
 }
 
-export async function explainEnding(
-  ending: Ending,
-  kind: Subject['kind'],
-  log: RunLog,
-  resolver: Resolver,
-): Promise<Diagnosis | undefined> {
+/** Adds a failed `fopen`, which often explains what followed. */
+export const explainEnding: typeof explain = async (ending, kind, log, resolver) => {
   const found = await explain(ending, kind, log, resolver);
   const { failedPath, failedReason } = log.last;
   if (!found || !failedPath || ending.kind === 'interrupted') return found;
   const hint = `Before that, opening "${failedPath}" failed: ${failedReason}. fopen then returns a null pointer, which must be checked.`;
   return { ...found, details: [hint, ...found.details] };
-}
+};

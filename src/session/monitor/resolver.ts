@@ -1,6 +1,10 @@
 // Turns the addresses in native messages into the user's lines.
-import type { Launch, ProcessState, SourceLocation } from '../../diagnose/process-state.js';
-import { emptyProcessState } from '../../diagnose/process-state.js';
+import {
+  emptyProcessState,
+  type Launch,
+  type ProcessState,
+  type SourceLocation,
+} from '../../diagnose/process-state.js';
 import { calls } from '../../diagnose/source.js';
 import type { SourceLine } from '../../base/failure.js';
 import { type Frame, symbolize } from '../../toolchain/symbolize.js';

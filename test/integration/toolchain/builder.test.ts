@@ -111,7 +111,11 @@ test.for([false, true])('an abort ends the tools, and the next build works (plai
 });
 
 test("the compiler's macros are given as host code sees them", async () => {
-  const macros = await builder.predefinedMacros('sm_80', ['-DOWN=7'], ['#include <limits.h>']);
+  const macros = await builder.predefinedMacros({
+    ...unitStoring(0),
+    text: '#include <limits.h>\n',
+    flags: ['-DOWN=7'],
+  });
   expect(['OWN', '__CUDA_ARCH__', '__NVCC__'].map((name) => macros.get(name))).toEqual(['7', undefined, '1']);
   expect(macros.has('INT_MAX')).toBe(true);
 });

@@ -105,10 +105,10 @@ class Tree final : public detail::Writer {
 };
 
 // Writes rows of bytes to a file, for Python to read.
-Answer save(Words& words) {
-  const char* address = reinterpret_cast<const char*>(words.size());
-  bool onDevice = words.size();
-  size_t rows = words.size(), rowBytes = words.size(), pitch = words.size();
+Answer save(ArgumentReader& words) {
+  const char* address = reinterpret_cast<const char*>(words.number());
+  bool onDevice = words.number();
+  size_t rows = words.number(), rowBytes = words.number(), pitch = words.number();
   if (pitch == rowBytes) rowBytes *= std::exchange(rows, 1);
   std::ofstream file(words.text(), std::ios::binary);
   std::string piece(std::min<size_t>(rowBytes, 16 << 20), '\0');
@@ -123,7 +123,7 @@ Answer save(Words& words) {
   return {};
 }
 
-Answer perform(Words words) {
+Answer perform(ArgumentReader words) {
   try {
     const std::string& job = words.text();
     if (job == native::job::save) return save(words);
@@ -157,7 +157,7 @@ void icuda::detail::call(const char* function, const Argument* arguments) {
   // An empty reply ends the call, as the first one does during a replay.
   std::vector<std::string> job = native::Message(native::kind::displayCall, fields).withStack().ask();
   while (!job.empty()) {
-    display::Answer answer = display::perform(display::Words(std::move(job)));
+    display::Answer answer = display::perform(display::ArgumentReader(std::move(job)));
     native::Message message(native::kind::displayAnswer, answer.fields);
     job = message.payload(answer.payload.data(), answer.payload.size() * sizeof(double)).ask();
   }

@@ -124,7 +124,7 @@ struct Block {
 
 }  // namespace
 
-Answer compare(Words& words) {
+Answer compare(ArgumentReader& words) {
   View gotView(words), wantView(words);
   Tiling tiling(words, gotView);
   std::vector<Tolerance> tolerance;

@@ -1,7 +1,6 @@
 // The jobs on whole arrays that ../jobs.ts can ask for.
 #pragma once
 
-#include <cstdlib>
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,20 +10,7 @@
 
 namespace icuda::display {
 
-// A job's arguments, taken in the order that jobs.ts wrote them.
-class Words {
- public:
-  explicit Words(std::vector<std::string> words) : words_(std::move(words)) {}
-  bool done() const { return next_ == words_.size(); }
-  const std::string& text() { return words_.at(next_++); }
-  size_t size() { return strtoull(text().c_str(), nullptr, 0); }
-  // A double is sent as raw bytes, which no locale can misread.
-  double real() { return *reinterpret_cast<const double*>(text().data()); }
-
- private:
-  std::vector<std::string> words_;
-  size_t next_ = 0;
-};
+using native::ArgumentReader;
 
 struct Answer {
   native::Record fields;
@@ -44,7 +30,7 @@ struct Field {
 
 // An array. An element's index counts through columns, then rows, then slices.
 struct View {
-  explicit View(Words& words);
+  explicit View(ArgumentReader& words);
   size_t count() const { return depth * rows * columns; }
   size_t offsetOf(size_t index) const;
   // The bytes from the start of one element to the end of the fields of a later one.
@@ -76,7 +62,7 @@ void scan(const std::vector<const View*>& views,
 
 // Divides a view into boxes of elements, one for each pixel of its picture.
 struct Tiling {
-  Tiling(Words& words, const View& view);
+  Tiling(ArgumentReader& words, const View& view);
   size_t count() const { return slices * down * across; }
   // The first tile of the row of tiles that holds this row of the view, counted through all slices.
   size_t firstTileOf(size_t row) const { return (row / view.rows / depth * down + row % view.rows / rows) * across; }
@@ -103,8 +89,8 @@ struct Tiling {
   size_t slices, down, across;  // how many tiles there are
 };
 
-Answer readElements(Words& words);
-Answer summarize(Words& words);
-Answer compare(Words& words);
+Answer readElements(ArgumentReader& words);
+Answer summarize(ArgumentReader& words);
+Answer compare(ArgumentReader& words);
 
 }  // namespace icuda::display

@@ -53,13 +53,13 @@ size_t bufferBytes(const std::vector<const View*>& views, size_t perChunk) {
 
 }  // namespace
 
-View::View(Words& words) {
-  address = reinterpret_cast<const char*>(words.size());
-  onDevice = words.size();
-  for (size_t* number : {&depth, &rows, &columns, &slicePitch, &rowPitch, &stride}) *number = words.size();
-  for (size_t remaining = words.size(); remaining > 0; remaining--) {
+View::View(ArgumentReader& words) {
+  address = reinterpret_cast<const char*>(words.number());
+  onDevice = words.number();
+  for (size_t* number : {&depth, &rows, &columns, &slicePitch, &rowPitch, &stride}) *number = words.number();
+  for (size_t remaining = words.number(); remaining > 0; remaining--) {
     std::string family = words.text();
-    size_t bytes = words.size(), offset = words.size();
+    size_t bytes = words.number(), offset = words.number();
     fields.push_back({family, bytes, offset, loaderOf(family, bytes), remainderLoaderOf(family, bytes)});
     reach = std::max(reach, offset + bytes);
   }
@@ -80,8 +80,8 @@ void Chunk::load(Load loader, size_t fieldOffset, size_t index, size_t count, do
   }
 }
 
-Tiling::Tiling(Words& words, const View& view) : view(view) {
-  for (size_t* number : {&depth, &rows, &columns}) *number = words.size();
+Tiling::Tiling(ArgumentReader& words, const View& view) : view(view) {
+  for (size_t* number : {&depth, &rows, &columns}) *number = words.number();
   slices = divideUp(view.depth, depth);
   down = divideUp(view.rows, rows);
   across = divideUp(view.columns, columns);
@@ -143,11 +143,11 @@ void scan(const std::vector<const View*>& views,
 }
 
 // Reads elements as text. The arguments are the view, then runs of elements, each as a first index and a length.
-Answer readElements(Words& words) {
+Answer readElements(ArgumentReader& words) {
   View view(words);
   std::vector<native::Record> values;
   while (!words.done()) {
-    size_t first = words.size(), count = words.size();
+    size_t first = words.number(), count = words.number();
     std::string bytes(view.span(first, count), '\0');
     if (!copyToHost(bytes.data(), view.address + view.offsetOf(first), bytes.size(), view.onDevice)) throw Unreadable();
     for (size_t index = first; index < first + count; index++) {

@@ -124,7 +124,7 @@ Answer summarizeInto(const View& view, const Tiling& tiling) {
 
 }  // namespace
 
-Answer summarize(Words& words) {
+Answer summarize(ArgumentReader& words) {
   View view(words);
   Tiling tiling(words, view);
   return words.text() == "envelopes" ? summarizeInto<Envelope>(view, tiling) : summarizeInto<double>(view, tiling);

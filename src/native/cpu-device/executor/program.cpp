@@ -21,23 +21,7 @@ auto& handlersByName() { return neverDestroyed<std::map<std::string, Handlers>>(
 
 std::mutex programMutex;
 
-std::set<u64>& functionPointers() {
-  static auto& pointers = *new std::set<u64>;
-  return pointers;
-}
-
-// Takes the parts of a reply in the order in which src/device/cpu/module.ts gives them.
-class Reply {
- public:
-  explicit Reply(std::vector<std::string> parts) : parts_(std::move(parts)) {}
-  bool empty() const { return parts_.empty(); }
-  std::string text() { return std::move(parts_.at(next_++)); }
-  u64 number() { return std::stoull(text()); }
-
- private:
-  std::vector<std::string> parts_;
-  size_t next_ = 0;
-};
+auto& functionPointers() { return neverDestroyed<std::set<u64>>(); }
 
 template <class T>
 std::vector<T> unpack(const std::string& bytes) {
@@ -67,7 +51,8 @@ Function* Function::fromPointer(u64 pointer) {
 void Function::fetch() {
   std::lock_guard lock(programMutex);
   if (loaded_) return;
-  Reply reply(Message(native::kind::cpuFunction, Record().add("module", module->id).add("index", index)).ask());
+  native::ArgumentReader reply(
+      Message(native::kind::cpuFunction, Record().add("module", module->id).add("index", index)).ask());
   std::unique_ptr<char, FreeBuffer> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
   signature = plain && name[0] == '_' ? plain.get() : name;
   bool isKernel = reply.number();
@@ -117,9 +102,9 @@ bool Module::load() {
     auto* header = static_cast<const FatbinHeader*>(fatbin);
     bytes.append(static_cast<const char*>(fatbin), header->headerBytes + header->bodyBytes);
   }
-  Reply reply(Message(native::kind::cpuModule).payload(bytes.data(), bytes.size()).withStack().ask());
+  native::ArgumentReader reply(Message(native::kind::cpuModule).payload(bytes.data(), bytes.size()).withStack().ask());
   state_ = State::unreadable;
-  if (reply.empty()) return false;
+  if (reply.done()) return false;
 
   id = reply.number();
   target = reply.number();

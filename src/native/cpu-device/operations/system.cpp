@@ -14,10 +14,7 @@ namespace services {
 
 std::mutex outputMutex;
 
-std::string& pendingOutput() {
-  static auto& text = *new std::string;
-  return text;
-}
+auto& pendingOutput() { return neverDestroyed<std::string>(); }
 
 // One lane's view of memory through generic pointers, checked like any other access.
 struct Reader {

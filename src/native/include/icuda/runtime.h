@@ -6,67 +6,31 @@
 
 #include "traits.h"
 
+#define ICUDA_FIELD(name) visit(#name, value.name)
+#define ICUDA_FIELDS(Type, ...)                          \
+  template <>                                            \
+  struct Fields<Type> {                                  \
+    template <class Struct, class Visit>                 \
+    static void each(const Struct& value, Visit visit) { \
+      __VA_ARGS__;                                       \
+    }                                                    \
+  }
+
 namespace icuda {
 
-template <>
-struct Fields<cudaDeviceProp> {
-  template <class Struct, class Visit>
-  static void each(const Struct& value, Visit visit) {
-    visit("name", value.name);
-    visit("major", value.major);
-    visit("minor", value.minor);
-    visit("multiProcessorCount", value.multiProcessorCount);
-    visit("warpSize", value.warpSize);
-    visit("maxThreadsPerBlock", value.maxThreadsPerBlock);
-    visit("maxThreadsPerMultiProcessor", value.maxThreadsPerMultiProcessor);
-    visit("maxBlocksPerMultiProcessor", value.maxBlocksPerMultiProcessor);
-    visit("maxThreadsDim", value.maxThreadsDim);
-    visit("maxGridSize", value.maxGridSize);
-    visit("totalGlobalMem", value.totalGlobalMem);
-    visit("totalConstMem", value.totalConstMem);
-    visit("sharedMemPerBlock", value.sharedMemPerBlock);
-    visit("sharedMemPerBlockOptin", value.sharedMemPerBlockOptin);
-    visit("sharedMemPerMultiprocessor", value.sharedMemPerMultiprocessor);
-    visit("regsPerBlock", value.regsPerBlock);
-    visit("regsPerMultiprocessor", value.regsPerMultiprocessor);
-    visit("l2CacheSize", value.l2CacheSize);
-    visit("memoryBusWidth", value.memoryBusWidth);
-    visit("asyncEngineCount", value.asyncEngineCount);
-  }
-};
-
-template <>
-struct Fields<cudaFuncAttributes> {
-  template <class Struct, class Visit>
-  static void each(const Struct& value, Visit visit) {
-    visit("numRegs", value.numRegs);
-    visit("sharedSizeBytes", value.sharedSizeBytes);
-    visit("constSizeBytes", value.constSizeBytes);
-    visit("localSizeBytes", value.localSizeBytes);
-    visit("maxThreadsPerBlock", value.maxThreadsPerBlock);
-    visit("maxDynamicSharedSizeBytes", value.maxDynamicSharedSizeBytes);
-  }
-};
-
-template <>
-struct Fields<cudaExtent> {
-  template <class Struct, class Visit>
-  static void each(const Struct& value, Visit visit) {
-    visit("width", value.width);
-    visit("height", value.height);
-    visit("depth", value.depth);
-  }
-};
-
-template <>
-struct Fields<cudaPitchedPtr> {
-  template <class Struct, class Visit>
-  static void each(const Struct& value, Visit visit) {
-    visit("ptr", value.ptr);
-    visit("pitch", value.pitch);
-    visit("xsize", value.xsize);
-    visit("ysize", value.ysize);
-  }
-};
+ICUDA_FIELDS(cudaDeviceProp, ICUDA_FIELD(name), ICUDA_FIELD(major), ICUDA_FIELD(minor),
+             ICUDA_FIELD(multiProcessorCount), ICUDA_FIELD(warpSize), ICUDA_FIELD(maxThreadsPerBlock),
+             ICUDA_FIELD(maxThreadsPerMultiProcessor), ICUDA_FIELD(maxBlocksPerMultiProcessor),
+             ICUDA_FIELD(maxThreadsDim), ICUDA_FIELD(maxGridSize), ICUDA_FIELD(totalGlobalMem),
+             ICUDA_FIELD(totalConstMem), ICUDA_FIELD(sharedMemPerBlock), ICUDA_FIELD(sharedMemPerBlockOptin),
+             ICUDA_FIELD(sharedMemPerMultiprocessor), ICUDA_FIELD(regsPerBlock), ICUDA_FIELD(regsPerMultiprocessor),
+             ICUDA_FIELD(l2CacheSize), ICUDA_FIELD(memoryBusWidth), ICUDA_FIELD(asyncEngineCount));
+ICUDA_FIELDS(cudaFuncAttributes, ICUDA_FIELD(numRegs), ICUDA_FIELD(sharedSizeBytes), ICUDA_FIELD(constSizeBytes),
+             ICUDA_FIELD(localSizeBytes), ICUDA_FIELD(maxThreadsPerBlock), ICUDA_FIELD(maxDynamicSharedSizeBytes));
+ICUDA_FIELDS(cudaExtent, ICUDA_FIELD(width), ICUDA_FIELD(height), ICUDA_FIELD(depth));
+ICUDA_FIELDS(cudaPitchedPtr, ICUDA_FIELD(ptr), ICUDA_FIELD(pitch), ICUDA_FIELD(xsize), ICUDA_FIELD(ysize));
 
 }  // namespace icuda
+
+#undef ICUDA_FIELD
+#undef ICUDA_FIELDS

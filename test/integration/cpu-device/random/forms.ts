@@ -1,5 +1,5 @@
 // Instruction forms, each with the kinds of its result and operands. See `Kind` in support.h.
-export type Kind = 'i16' | 'i32' | 'i64' | 'f16' | 'bf16' | 'f16x2' | 'bf16x2' | 'f32' | 'f64' | 'count';
+type Kind = 'i16' | 'i32' | 'i64' | 'f16' | 'bf16' | 'f16x2' | 'bf16x2' | 'f32' | 'f64' | 'count';
 
 export interface Form {
   name: string;
