@@ -8,7 +8,7 @@ import { planFragment } from '../../../src/language/emit/unit.js';
 import { Scope } from '../../../src/language/scope/scope.js';
 import { cellSource } from '../../../src/language/syntax/cell.js';
 import { parseCell } from '../../../src/language/syntax/parse.js';
-import { ptx, sass } from '../../../src/features/listing/index.js';
+import { listing } from '../../../src/features/listing/index.js';
 import { findToolkit } from '../../../src/toolchain/find.js';
 
 const earlier = `#define TILE 16
@@ -30,7 +30,7 @@ const scope = planFragment(Scope.empty, parseCell(cellSource(earlier), Scope.emp
 const { includeDirs } = await findToolkit();
 const editor = new Editor({
   scope: () => scope,
-  magics: [ptx, sass],
+  magics: listing.magics,
   includeDirs,
   valueOf: async (name) => (name === 'steps' ? '3' : undefined),
 });
