@@ -1,6 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
 import { exportProgram } from '../features/export/program.js';
-import { predefinedFor } from '../features/export/predefined.js';
 import { usageError } from '../base/failure.js';
 import { readNotebook, textOf } from '../headless/notebook.js';
 import { saveText } from '../headless/save.js';
@@ -14,8 +13,7 @@ export async function exportNotebook(file: string, out: string | undefined): Pro
     .filter((cell) => cell.cell_type === 'code')
     .map((cell) => (isLeftOut(cell.metadata.tags) ? '' : textOf(cell.source)));
   const folder = dirname(resolve(file));
-  const predefined = await predefinedFor(cells, folder);
-  const { text, warnings } = exportProgram({ name: basename(file), folder, cells, predefined });
+  const { text, warnings } = await exportProgram({ name: basename(file), folder, cells });
   for (const warning of warnings) console.error(`icuda: ${warning}`);
   if (out === undefined) process.stdout.write(text);
   else await saveText(text, out);

@@ -1,7 +1,9 @@
 // Hints on how to fix common compile errors.
 import type { Place } from '../base/failure.js';
-import type { Scope } from '../language/scope/scope.js';
-import type { CellSource } from '../language/syntax/cell.js';
+import { Scope } from '../language/scope/scope.js';
+import { type CellSource, SourceError } from '../language/syntax/cell.js';
+import { isDefinition } from '../language/syntax/item.js';
+import { parseCell } from '../language/syntax/parse.js';
 import { tokenize } from '../language/syntax/tokens.js';
 import { nearest } from '../base/nearest.js';
 
@@ -10,6 +12,8 @@ interface HintContext {
   scope: Scope;
   /** The fragment's plan. A program has none. */
   plan?: { scope: Scope };
+  programs: readonly CellSource[];
+  countOf(file: string): number | undefined;
 }
 
 const textureHint =
@@ -117,7 +121,6 @@ const hintsByMessage: [RegExp, string][] = [
     /^no instance of overloaded function "(cudaMalloc\w*)"/,
     '$1 sets a pointer, so it takes the address of one, and a size: $1(&pointer, bytes).',
   ],
-  [/^undefined reference to `(?:omp|GOMP)_/, 'OpenMP needs %flags -Xcompiler -fopenmp.'],
   [/^(?:conio|windows)\.h: No such file/i, 'That header exists only on Windows.'],
 ];
 
@@ -162,9 +165,14 @@ function unknownName(message: string, line: string): string | undefined {
   return /\b(texture|surface)\s*</.exec(line)?.[1];
 }
 
-function lacksSemicolon(lines: readonly string[]): boolean {
-  const last = tokenize(lines.join('\n')).at(-1);
-  return last !== undefined && last.kind !== 'directive' && /[\w)\]"']$|\+\+|--/.test(last.text);
+function isDefinedBy(program: CellSource, name: string): boolean {
+  try {
+    const { items, macros } = parseCell(program, Scope.empty);
+    return macros.has(name) || items.some((item) => isDefinition(item) && item.names.has(name));
+  } catch (error) {
+    if (error instanceof SourceError) return false;
+    throw error;
+  }
 }
 
 export function hintFor(message: string, place: Place | undefined, context: HintContext): string | undefined {
@@ -177,13 +185,18 @@ export function hintFor(message: string, place: Place | undefined, context: Hint
     firstHint(hintsByMessage, message) ??
     (name && firstHint(hintsByName, name));
   if (known) return known;
-  if (message === 'expected a ";"' && place && lacksSemicolon(source.text.split('\n').slice(0, place.line - 1)))
-    return 'The line of code above this one does not end in a semicolon.';
   const member = /^namespace "thrust" has no member "(\w+)"/.exec(message)?.[1];
   if (member) return `Thrust has a header for each part: try #include <thrust/${member}.h>.`;
   if (!name) return undefined;
   if (!plan && scope.state.variables.has(name)) {
     return `A cell with main runs in a process of its own and cannot see the notebook's variable ${name}. Leave main out to use it.`;
+  }
+
+  const program = context.programs.find(
+    (one) => one.file !== source.file && one.text.includes(name) && isDefinedBy(one, name),
+  );
+  if (program) {
+    return `${name} is defined in cell ${context.countOf(program.file)}, which has a main and so leaves nothing behind. Define it in a cell without main.`;
   }
 
   const { variables, entries, macros } = (plan?.scope ?? scope).state;

@@ -2,13 +2,14 @@
 import { Failure, type Place, type SourceLine } from '../base/failure.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Scope } from '../language/scope/scope.js';
-import { type CellSource, lineOf, type SourceError } from '../language/syntax/cell.js';
+import { type CellSource, lineOf, SourceError } from '../language/syntax/cell.js';
 import type { Bundle } from '../render/bundle.js';
 import { renderNote } from '../render/note.js';
 import { counted } from '../render/units.js';
 import type { CompilerMessage } from '../toolchain/types.js';
 import { caretColumn, excerptOf } from './compile-excerpt.js';
 import { hintFor, typingHint } from './compile-hints.js';
+import { missingSemicolon } from './missing-semicolon.js';
 import { lineOf as linePhrase } from './wording.js';
 
 /** The cell that was compiled, and how to map the compiler's files and lines to cells. */
@@ -19,6 +20,8 @@ export interface Explaining {
   plan?: Plan;
   locate(lines: readonly SourceLine[]): Place | undefined;
   countOf(file: string): number | undefined;
+  /** Earlier cells with a `main`. */
+  programs: readonly CellSource[];
 }
 
 const maxErrors = 5;
@@ -28,7 +31,10 @@ const maxSentenceLength = 600;
 
 const generatedNames: [RegExp, string][] = [
   [/^undefined reference to `__device_builtin_variable_(\w+).*/g, '$1 is used in host code'],
-  [/(?:::)?\bicuda_(?:[vc]\d+|k_\w+)::(?:icuda_make(?:\(\))?::)?|\bicuda_run\d+(?:\(\))?::|\[abi:icuda_\w+\]/g, ''],
+  [
+    /(?:::)?\bicuda_(?:[vc]\d+|k_\w+|shared_\w+|unnamed)::(?:icuda_make(?:\(\))?::)?|\bicuda_run\d+(?:\(\))?::|\[abi:icuda_\w+\]/g,
+    '',
+  ],
   [/(?:void )?\bicuda_(?:run\d+|make)(?:\(\))?/g, 'the cell'],
   [/\bTHRUST_\d\w*_NS::|\bCUB_\d\w*::|\b__cxx11::/g, ''],
 ];
@@ -119,6 +125,9 @@ export function compileFailure(messages: readonly CompilerMessage[], context: Ex
   if (!first) return new Failure('CompileError', 'nvcc failed and gave no reason');
 
   const place = placeOf(first, context);
+  const earlier =
+    first.source?.file === context.source.file ? semicolonFailure(first.text, first.source.line, context) : undefined;
+  if (earlier) return earlier;
   const text = userText(first.text, context);
   const dropped = droppedVariable(text, context);
   const hint = dropped ? 'Declare it again.' : hintFor(text, place, context);
@@ -129,6 +138,17 @@ export function compileFailure(messages: readonly CompilerMessage[], context: Ex
   return new Failure('CompileError', dropped ?? text, { place, details });
 }
 
+/** Blames the end of the line that lacks a semicolon, if the error on `line` is what that would cause. */
+function semicolonFailure(error: string, line: number, context: Explaining): Failure | undefined {
+  const { source } = context;
+  const start = /^expected (a "[;)]"|a declaration|an identifier)/.test(error)
+    ? missingSemicolon(source, line)
+    : undefined;
+  return start === undefined
+    ? undefined
+    : failureAt(new SourceError('a semicolon is missing at the end of this line', { cell: source, start }), context);
+}
+
 function droppedVariable(text: string, { scope, plan }: Explaining): string | undefined {
   const name = /^identifier "(\w+)" is undefined/.exec(text)?.[1] ?? '';
   const reason =
@@ -136,7 +156,11 @@ function droppedVariable(text: string, { scope, plan }: Explaining): string | un
   return reason && `${name} was dropped, because ${reason}`;
 }
 
-export function sourceFailure({ message, at }: SourceError, context: Explaining): Failure {
+export function sourceFailure(error: SourceError, context: Explaining): Failure {
+  return semicolonFailure(error.message, lineOf(error.at), context) ?? failureAt(error, context);
+}
+
+function failureAt({ message, at }: SourceError, context: Explaining): Failure {
   const place = context.locate([{ file: at.cell.file, line: lineOf(at) }]);
   const column = at.start - (at.cell.text.lastIndexOf('\n', at.start - 1) + 1);
   const hint = typingHint(place?.text ?? '') ?? typingHint(context.source.text);
@@ -149,6 +173,7 @@ export function warningNote(messages: readonly CompilerMessage[], context: Expla
   const { plan } = context;
   const unusedWarning = /^(?:function|variable) "(.+?)" was (?:declared but never referenced|set but never used)/;
   const isWorthShowing = (message: CompilerMessage) => {
+    if (/icuda_older_|^abi_tag/.test(message.text)) return false;
     const unused = unusedWarning.exec(message.text)?.[1];
     if (unused && plan && (/icuda_/.test(unused) || plan.scope.named(unused.replace(/^.*::|\(.*/g, '')).length))
       return false;

@@ -81,9 +81,11 @@ export class Executor implements OutputSink {
       output.flush();
       return this.prompter.ask(prompt, message, running.signal);
     };
+    const id = message.metadata?.cellId;
     const outcome = await this.evaluate({
       code,
       count,
+      ...(typeof id === 'string' && id !== '' && { id }),
       emit,
       signal: running.signal,
       ...(request.allow_stdin && { input }),

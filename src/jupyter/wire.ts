@@ -17,6 +17,8 @@ export interface Message {
   route: readonly Buffer[];
   header: z.infer<typeof header>;
   parent: { msg_id?: string };
+  /** Present in a message that was received. */
+  metadata?: Record<string, unknown>;
   content: object;
 }
 
@@ -61,10 +63,12 @@ export class Wire {
       if (!this.remember(signature.toString())) return 'it was sent before';
     }
     try {
-      const [header, parent, , content] = parts.parse(body.map((frame): unknown => JSON.parse(frame.toString())));
+      const [header, parent, metadata, content] = parts.parse(
+        body.map((frame): unknown => JSON.parse(frame.toString())),
+      );
       // Replies repeat the header, so reject one that is nested too deeply to serialize.
       JSON.stringify(header);
-      return { route: frames.slice(0, start), header, parent, content };
+      return { route: frames.slice(0, start), header, parent, metadata, content };
     } catch (error) {
       logIgnored('decoding a Jupyter message')(error);
       return 'it is malformed';

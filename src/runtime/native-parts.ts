@@ -12,7 +12,8 @@ export interface NativeParts {
   worker: string;
 }
 
-const wrapped = /^(cuda[A-Z]\w+|__cuda(RegisterFunction|RegisterVar|GetKernel|PushCallConfiguration|LaunchKernel\w*))$/;
+const wrapped =
+  /^(cuda[A-Z]\w+|__cuda(Register(Function|Var|ManagedVar|FatBinaryEnd)|InitModule|GetKernel|PushCallConfiguration|LaunchKernel\w*))$/;
 const returnsNoStatus = /^cuda(GetErrorName|GetErrorString|CreateChannelDesc)$/;
 
 /** The functions to intercept. They are read from libcudart's symbols, so that none of any toolkit is missed. */

@@ -1,11 +1,12 @@
 import { constants, copyFileSync } from 'node:fs';
 import type { CpuOptions, Device } from '../device/device.js';
+import { type DeviceStorage, versionOfSymbol } from '../language/emit/device-storage.js';
 import type { Plan } from '../language/emit/unit.js';
 import type { Ending, Environment, Listener } from '../runtime/process.js';
 import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
 import type { Worker } from '../runtime/worker.js';
 import type { Workspace } from '../runtime/workspace.js';
-import type { Built, Unit } from '../toolchain/types.js';
+import type { Built, DeviceVariable, Unit } from '../toolchain/types.js';
 import type { CellBuilder } from './builders.js';
 import { Overlay } from './effects/overlay.js';
 import { Recording } from './effects/recording.js';
@@ -36,6 +37,8 @@ export interface CellRun {
   device: Device;
   /** A copy for this run alone: dlopen does not load a file that is already loaded. */
   library: string;
+  deviceStorage: readonly DeviceStorage[];
+  deviceVariables: Built['deviceVariables'];
   call: 'runFragment' | 'runProgram';
   args: readonly string[];
   cwd: string;
@@ -59,7 +62,23 @@ export function newRun(
     ? (['runFragment', [String(++runs * serialsPerRun), keepsVariables ? 'kept' : '', ...plan.retired]] as const)
     : (['runProgram', ['./a.out']] as const);
   const library = copyLibrary(build.library, workspace);
-  return { count, unit, device, library, call, args, cwd, environment, recording: new Recording() };
+  const shared = { deviceStorage: plan?.deviceStorage ?? [], deviceVariables: build.deviceVariables };
+  return { count, unit, device, library, ...shared, call, args, cwd, environment, recording: new Recording() };
+}
+
+/** A line for each: its symbol, space, size, the key under which libraries share it, and its version. */
+function describeVariables(variables: readonly DeviceVariable[], storage: readonly DeviceStorage[]): string {
+  const lines = variables.map(({ symbol, space, bytes }) => {
+    const version = versionOfSymbol(symbol, storage) ?? 'none';
+    // The symbol of a static has a hash of its unit. An edited function's static is another variable.
+    const name = symbol.replace(/(\d+)(?=_INTERNAL_|_GLOBAL__N_)(\w+)/, withoutUnitHash);
+    return `${symbol} ${space} ${bytes} ${name}:${space}:${bytes}:${symbol.startsWith('_ZZ') ? version : ''} ${version}\n`;
+  });
+  return lines.join('');
+}
+
+function withoutUnitHash(_: string, length: string, rest: string): string {
+  return rest.slice(Number(length)).replace(/^(\d+)(?=_GLOBAL__N_)(\w+)/, withoutUnitHash);
 }
 
 function copyLibrary(library: string, workspace: Workspace): string {
@@ -91,10 +110,11 @@ export class CellProcess {
 
   /** Aborting `signal` ends the process. */
   async run(run: CellRun, listener: Listener, signal: AbortSignal): Promise<Ending> {
-    const library = await this.libraryOf(run, signal);
+    const { library, deviceVariables = [] } = await this.libraryOf(run, signal);
+    const shared = run.call === 'runFragment' ? [describeVariables(deviceVariables, run.deviceStorage)] : [];
     const environment = this.device.environment({ ...run.environment, ...this.options.environment }, this.options.cpu);
     await this.worker.enter(run.cwd, environment, listener, signal);
-    return this.worker.call(run.call, [library, ...run.args], listener, signal);
+    return this.worker.call(run.call, [library, ...shared, ...run.args], listener, signal);
   }
 
   /** Calls one of the worker's own functions. `cell` sees what that prints, and can interrupt it. */
@@ -120,13 +140,14 @@ export class CellProcess {
   }
 
   /** A run from another device is built again. */
-  private async libraryOf({ device, library, unit, count }: CellRun, signal: AbortSignal): Promise<string> {
+  private async libraryOf(run: CellRun, signal: AbortSignal): Promise<Pick<CellRun, 'library' | 'deviceVariables'>> {
+    const { device, unit, count } = run;
     const { architecture, gpu } = this.device;
-    if (device.architecture === architecture && !device.gpu === !gpu) return library;
+    if (device.architecture === architecture && !device.gpu === !gpu) return run;
     const build = await this.builder.build({ ...unit, architecture }, signal);
     if (!build.ok) throw new Error(`cell ${count} does not build for ${architecture}`);
     const copy = copyLibrary(build.library, this.workspace);
     this.copies.push(copy);
-    return copy;
+    return { library: copy, deviceVariables: build.deviceVariables };
   }
 }

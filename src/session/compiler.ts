@@ -1,65 +1,84 @@
 // Takes a cell's code to a library, or to a CompileError in the cell's own terms.
 import { resolve } from 'node:path';
+import type { Device } from '../device/device.js';
 import { compileFailure, type Explaining, sourceFailure, warningNote } from '../diagnose/compile.js';
-import { planFragment, programAlone, programInNotebook } from '../language/emit/unit.js';
+import { overloadWarnings, renderWarning, unsharedHeadersWarning } from '../diagnose/source-warnings.js';
+import type { Fallbacks } from '../language/emit/graph.js';
+import { type Plan, planFragment, programAlone, programInNotebook } from '../language/emit/unit.js';
 import { define } from '../language/scope/define.js';
 import type { Scope } from '../language/scope/scope.js';
-import { cellSource, type CellSource, SourceError } from '../language/syntax/cell.js';
+import { forget, withoutEarlierRuns } from '../language/scope/withdraw.js';
+import { cellSource, type CellSource, digest, SourceError } from '../language/syntax/cell.js';
 import { plainlyDefinesMain } from '../language/syntax/main.js';
 import type { ParsedCell } from '../language/syntax/parse.js';
 import { renderNote } from '../render/note.js';
 import { userFolders } from '../toolchain/flags.js';
-import type { Build, Unit } from '../toolchain/types.js';
+import type { Build, CompilerMessage, Unit } from '../toolchain/types.js';
+import type { CellBuilder } from './builders.js';
+import type { BuiltCell } from './cell-process.js';
+import { CellReader } from './cell-reader.js';
 import type { CellRequest } from './evaluator.js';
 import type { Feature } from './feature.js';
-import type { BuiltCell } from './cell-process.js';
-import type { CompileOptions } from './notebook.js';
-import { parseWithMacros, type Target } from './predefined.js';
+import type { CompileOptions, Settings } from './notebook.js';
 import type { Sources } from './sources.js';
+
+/** What a cell is compiled for, and with. */
+interface Target extends Settings {
+  device: Device;
+  builder: CellBuilder;
+}
+
+interface Attempt {
+  unit: Unit;
+  build: Build;
+  /** What the features did to make it build. */
+  notes: readonly string[];
+}
 
 /** One cell's compilation. */
 export class Compilation {
   private readonly source: CellSource;
   private readonly explaining: Explaining;
+  private readonly reader: CellReader;
 
   constructor(
     code: string,
     private readonly cell: CellRequest,
-    private scope: Scope,
+    scope: Scope,
     private readonly target: Target,
     private readonly sources: Sources,
     private readonly features: readonly Feature[],
   ) {
     this.source = cellSource(code);
     sources.add(this.source.file, cell);
+    this.reader = new CellReader(scope, target, (text) => target.builder.trace(this.adapt(text).unit));
     this.explaining = {
       scope,
       source: this.source,
       count: cell.count,
       locate: (lines) => sources.locate(lines, target.cwd),
       countOf: (file) => sources.countOf(file),
+      programs: sources.programs,
     };
   }
 
-  async run({ alone, preludes = [] }: CompileOptions): Promise<BuiltCell> {
+  async run({ alone, preludes = [], forgets = [] }: CompileOptions): Promise<BuiltCell> {
+    const { reader, cell, source } = this;
     try {
       for (const prelude of preludes) await this.addDefinitions(cellSource(prelude));
-      if (alone) return this.accept(await this.build(programAlone(this.source), false));
-      if (plainlyDefinesMain(this.source.text)) return await this.program(preludes);
-      const parsed = await parseWithMacros(this.source, this.scope, this.target);
-      if (parsed.isProgram) return await this.program(preludes);
-
-      const plan = planFragment(this.scope, parsed, this.target.flags);
-      this.explaining.plan = plan;
-      const lighter = plan.lighterText ? await this.build(plan.lighterText, true) : undefined;
-      return { ...this.accept(lighter?.build.ok ? lighter : await this.build(plan.text, true)), plan };
+      if (alone) return this.accept(await this.build(programAlone(source), false));
+      if (plainlyDefinesMain(source.text)) return await this.program(preludes);
+      if (forgets.length) reader.scope = forget(reader.scope, forgets);
+      else if (!preludes.length) reader.scope = withoutEarlierRuns(reader.scope, cell, source);
+      const parsed = await reader.read(source, cell);
+      return parsed.isProgram ? await this.program(preludes) : await this.fragment(parsed);
     } catch (error) {
       throw error instanceof SourceError ? sourceFailure(error, this.explaining) : error;
     }
   }
 
   parse(): Promise<ParsedCell> {
-    return parseWithMacros(this.source, this.scope, this.target).catch((error: unknown) => {
+    return this.reader.parse(this.source).catch((error: unknown) => {
       throw error instanceof SourceError ? sourceFailure(error, this.explaining) : error;
     });
   }
@@ -70,43 +89,105 @@ export class Compilation {
     if (spare === 0 || (spare > 0 && this.sources.countOf(source.file) === undefined)) {
       this.sources.add(source.file, this.cell);
     }
-    this.scope = define(this.scope, await parseWithMacros(source, this.scope, this.target)).scope;
+    const parsed = await this.reader.read(source, { count: this.cell.count });
+    this.reader.scope = define(this.reader.scope, parsed).scope;
+    this.reader.notes.length = this.reader.warnings.length = 0;
+  }
+
+  private async fragment(parsed: ParsedCell): Promise<BuiltCell> {
+    const { reader, explaining } = this;
+    const attempt = async (fallbacks?: Fallbacks) => {
+      const plan = planFragment(reader.scope, parsed, this.target.flags, fallbacks);
+      const lighter = plan.lighterText ? await this.build(plan.lighterText, true, plan) : undefined;
+      return { ...(lighter?.build.ok ? lighter : await this.build(plan.text, true, plan)), plan };
+    };
+    const first = await attempt();
+    const fallbacks = first.build.ok ? undefined : fallbacksAfter(first.build.messages, first.plan);
+    const second = fallbacks && (await attempt(fallbacks));
+    const chosen = second?.build.ok ? second : first;
+    const { plan, build } = chosen;
+    explaining.plan = plan;
+
+    for (const note of reader.notes)
+      this.cell.emit({ kind: 'display', id: `note-${digest(note)}`, data: renderNote(note) });
+    const built = this.accept(chosen);
+    const lostSharing = chosen !== first && fallbacks?.plainHeaders && first.plan.editsHeaders;
+    const warnings = [
+      ...[
+        ...reader.warnings,
+        ...plan.warnings,
+        ...(lostSharing ? unsharedHeadersWarning(plan.scope, first.build.messages) : []),
+      ].map((warning) => renderWarning(warning, explaining)),
+      ...overloadWarnings(build.messages, plan, explaining),
+    ];
+    for (const data of warnings) this.cell.emit({ kind: 'display', id: `warning-${digest(data['text/plain'])}`, data });
+    return { ...built, plan };
   }
 
   /** A program sees the notebook's definitions only if it does not compile without them. */
   private async program(preludes: readonly string[]): Promise<BuiltCell> {
-    const alone = await this.build(programAlone(this.source), false);
+    const { reader, source } = this;
+    this.sources.addProgram(source);
+    const alone = await this.build(programAlone(source), false);
     if (alone.build.ok) return this.accept(alone);
-    const { entries, macros, headers } = this.scope.state;
+    const { entries, macros, headers } = reader.scope.state;
     if (!entries.length && !macros.size && !headers.length && !preludes.length) return this.accept(alone);
 
-    const text = await parseWithMacros(this.source, this.scope, this.target)
-      .then((parsed) => programInNotebook(this.scope, parsed))
+    const text = await reader
+      .read(source, { count: this.cell.count })
+      .then((parsed) => programInNotebook(reader.scope, parsed))
       .catch((error: unknown) => (error instanceof SourceError ? undefined : Promise.reject(error)));
     return this.accept(text === undefined ? alone : await this.build(text, true));
   }
 
-  private async build(text: string, anyStandardHeader: boolean) {
-    const { device, builder, cwd } = this.target;
-    const flags = [...this.target.flags, ...this.adaptations(text).flatMap(({ flags }) => flags)];
-    const unit = { text, architecture: device.architecture, flags, cwd, anyStandardHeader };
-    return { unit, build: await builder.build(unit, this.cell.signal) };
+  /** Builds again for as long as the features find a cure for the errors. */
+  private async build(
+    text: string,
+    anyStandardHeader: boolean,
+    plan?: Plan,
+    errors: readonly string[] = [],
+  ): Promise<Attempt> {
+    const sharedNames = plan && [...new Set(plan.deviceStorage.flatMap(({ path }) => path.slice(-1)))].sort();
+    const adapted = this.adapt(text, errors);
+    const unit = { ...adapted.unit, anyStandardHeader, sharedNames };
+    const build = await this.target.builder.build(unit, this.cell.signal);
+    if (build.ok) return { unit, build, notes: this.adapt(this.source.text, errors).notes };
+    const all = [...errors, ...build.messages.map((message) => message.text)];
+    const isCured = JSON.stringify(this.adapt(text, all).unit) !== JSON.stringify(adapted.unit);
+    return isCured ? this.build(text, anyStandardHeader, plan, all) : { unit, build, notes: [] };
   }
 
-  private adaptations(text: string) {
-    const { cwd, flags } = this.target;
+  private adapt(text: string, errors: readonly string[] = []): { unit: Unit; notes: string[] } {
+    const { cwd, flags, device } = this.target;
     const folders = [cwd, ...userFolders(flags).map((folder) => resolve(cwd, folder))];
-    return this.features.flatMap((feature) => feature.adaptSource?.(text, folders) ?? []);
+    const unit = { text, architecture: device.architecture, flags, cwd, anyStandardHeader: false };
+    const notes: string[] = [];
+    for (const feature of this.features) {
+      const adaptation = feature.adaptSource?.(unit.text, folders, errors);
+      unit.text = adaptation?.text ?? unit.text;
+      unit.flags = [...unit.flags, ...(adaptation?.flags ?? [])];
+      notes.push(...(adaptation?.notes ?? []));
+    }
+    return { unit, notes };
   }
 
-  private accept({ unit, build }: { unit: Unit; build: Build }): BuiltCell {
+  private accept({ unit, build, notes }: Attempt): BuiltCell {
     if (!build.ok) throw compileFailure(build.messages, this.explaining);
     const data = warningNote(build.messages, this.explaining);
     if (data) this.cell.emit({ kind: 'display', id: `warnings-${this.source.file}`, data });
-    const notes = this.adaptations(this.source.text).flatMap(({ notes }) => notes);
     if (notes.length && this.target.config.notes === 'on') {
       this.cell.emit({ kind: 'display', id: `old-code-${this.source.file}`, data: renderNote(notes.join(' ')) });
     }
     return { unit, build, plan: undefined, device: this.target.device };
   }
+}
+
+function fallbacksAfter(messages: readonly CompilerMessage[], { scope, sequence }: Plan): Fallbacks | undefined {
+  const errors = messages.filter(({ severity }) => severity === 'error');
+  const isInHeader = ({ source }: CompilerMessage) =>
+    scope.state.userHeaders.files.some(({ path }) => path === source?.file);
+  const hasArray = sequence.items.some((item) => item.kind === 'variable' && item.array);
+  const plainHeaders = errors.some(isInHeader);
+  const runtimeConsts = hasArray && errors.some(({ text }) => /constant value|variable.length array/.test(text));
+  return plainHeaders || runtimeConsts ? { plainHeaders, runtimeConsts } : undefined;
 }

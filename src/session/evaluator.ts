@@ -7,6 +7,8 @@ export interface CellRequest {
   code: string;
   /** The execution count, by which messages name this cell. */
   count: number;
+  /** The front end's id for the cell, if it sends one. Running the cell again then replaces what it defined. */
+  id?: string;
   /** Aborting interrupts the cell, whose outcome is then `Interrupted`. */
   signal: AbortSignal;
   /** Has no effect after the cell's reply: see OutputSink. */

@@ -12,6 +12,13 @@ export type Interceptor<Input> = (
   next: (input: Input) => Promise<void>,
 ) => Promise<void>;
 
+interface Adaptation {
+  flags: readonly string[];
+  notes: readonly string[];
+  /** To compile in place of the source. */
+  text?: string;
+}
+
 /** All that one folder of features/ adds to the kernel. */
 export interface Feature {
   magics?: readonly Magic[];
@@ -19,8 +26,10 @@ export interface Feature {
   handlers?(): MessageHandlers;
   /** A folder of C++ files to link into the worker, from the package's root. */
   native?: string;
-  /** Gives the further nvcc flags that a source needs, and notes on them. `folders` hold the user's headers. */
-  adaptSource?(text: string, folders: readonly string[]): { flags: readonly string[]; notes: readonly string[] };
+  /** Says what a source needs in order to build. `folders` hold the user's headers; `errors` are from earlier tries. */
+  adaptSource?(text: string, folders: readonly string[], errors: readonly string[]): Adaptation;
+  /** Called by %reset, to forget what cells have defined outside C++. */
+  reset?(notebook: Notebook): unknown;
   /** Sees a cell's text before it is cut into parts. */
   interceptCell?: Interceptor<string>;
   /** Sees each magic, shell line and stretch of code before it runs. */

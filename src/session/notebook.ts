@@ -46,6 +46,8 @@ export interface Commands extends OutputSink {
   configure(changes: Partial<Settings>): void;
   /** Moves the notebook, with its state, to this GPU. */
   useGpu(ordinal: number, cell: CellRequest): Promise<void>;
+  /** Forgets every definition and variable, and frees their memory. The settings stay. */
+  reset(): Promise<void>;
   /** Records that the file's first line is line `firstLine` of this cell, so that messages can point there. */
   wroteFile(path: string, cell: CellRequest, firstLine: number): void;
 
@@ -73,6 +75,8 @@ export interface Commands extends OutputSink {
 export interface CompileOptions {
   /** Texts of which only the definitions count. They are added to the scope, in order, before the code. */
   preludes?: readonly string[];
+  /** Names to remove from the notebook before the code. */
+  forgets?: readonly string[];
   /** Added after the notebook's own. */
   flags?: readonly string[];
   /** Builds it as a program that sees nothing of the notebook, wherever its `main` is. */

@@ -52,6 +52,10 @@ export class OpenNotebook implements Notebook {
       this.states.drop();
       await this.states.live(cell);
     },
+    reset: async () => {
+      this.states.reset();
+      await Promise.all(this.parts.features.map((feature) => feature.reset?.(this)));
+    },
     wroteFile: (path, cell, firstLine) => this.sources.addFile(path, cell, firstLine),
     execute: (code, cell) => this.execute(code, cell),
     parse: async (code, cell, scope) => (await this.compilation(code, cell, {}, scope)).parse(),

@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Place, SourceLine } from '../base/failure.js';
 import { readIfThere } from '../base/files.js';
+import type { CellSource } from '../language/syntax/cell.js';
 import type { CellRequest } from './evaluator.js';
 
 interface Origin {
@@ -10,10 +11,19 @@ interface Origin {
   offset: number;
 }
 
+const maxPrograms = 50;
+
 /** Finds the cell behind a file name that a compiler or debugger gives. */
 export class Sources {
   private readonly origins = new Map<string, Origin>();
   private readonly written = new Map<string, string | undefined>();
+
+  /** The latest cells with a `main`, newest first. */
+  programs: readonly CellSource[] = [];
+
+  addProgram(source: CellSource): void {
+    this.programs = [source, ...this.programs.filter(({ file }) => file !== source.file)].slice(0, maxPrograms);
+  }
 
   /** The same text run again takes the new count, as it does in the editor. */
   add(file: string, cell: CellRequest): void {

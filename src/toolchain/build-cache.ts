@@ -32,7 +32,7 @@ const recordPath = (key: string) => cachePath('builds', `${key}.json`);
 
 export function buildKey({ toolkit, unit, libraryDirs }: BuildRequest): string {
   const flags = [commonFlags(toolkit, unit), linkFlags(toolkit, unit, libraryDirs), inputFiles(unit.flags)];
-  return cacheKey(toolkit, flags, unit.text);
+  return cacheKey(toolkit, flags, unit.text, unit.sharedNames ?? []);
 }
 
 export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild | undefined {
@@ -67,7 +67,8 @@ export function storeBuild(key: string, unit: Unit, made: BuildOutput, method: M
     const file = made.files[kind];
     if (file) cached[kind] = publish(entry, file, `cell${extname(file)}`);
   }
-  const built: CachedBuild = { ok: true, ...cached, kernels: made.kernels, messages: made.messages };
+  const { kernels, deviceVariables, messages } = made;
+  const built: CachedBuild = { ok: true, ...cached, kernels, deviceVariables, messages };
   if (repeatable) {
     const stamps = [...inputs, ...stampFiles(Object.values(cached).filter(Boolean))];
     writeRecord(recordPath(key), { built, method, stamps, cwd, names: [...names], present } satisfies BuildRecord);

@@ -3,13 +3,13 @@ import { whileListening } from '../base/abort.js';
 import { log } from '../base/log.js';
 import { buildKey, findBuild, storeBuild, type Method } from './build-cache.js';
 import type { Job, BuildOutcome, BuildRequest } from './job.js';
-import { macrosAfter } from './macros.js';
 import { buildWithNvcc } from './plain.js';
 import { FastBuilder } from './fast/fast-builder.js';
 import { fragmentHeaders } from './fast/prelude.js';
 import { FastBuildUnsupported, reportError } from './fast/errors.js';
 import { ensurePrivateCache, withScratch } from './store.js';
 import { pruneCache } from './prune.js';
+import { type Trace, tracePreprocessor } from './trace.js';
 import type { Build, Toolkit, Unit } from './types.js';
 
 interface BuilderOptions {
@@ -60,9 +60,9 @@ export class Builder {
     }
   }
 
-  /** The macros that host code sees at the end of a unit, by name. */
-  predefinedMacros(unit: Unit): Promise<Map<string, string>> {
-    return macrosAfter(this.toolkit, unit, this.disposal.signal);
+  /** Only preprocesses a unit. */
+  trace(unit: Unit): Promise<Trace> {
+    return tracePreprocessor(this.toolkit, unit, this.disposal.signal);
   }
 
   /** Has the most common headers prepared in the background. Nothing ever waits for that. */

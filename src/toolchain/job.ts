@@ -1,4 +1,4 @@
-import type { CompilerMessage, KernelResources, Toolkit, Unit } from './types.js';
+import type { CompilerMessage, DeviceVariable, KernelResources, Toolkit, Unit } from './types.js';
 
 /** The base name of every file that a build makes in its scratch folder. */
 export const stem = 'icuda_unit';
@@ -22,6 +22,7 @@ export interface BuildOutput {
   messages: CompilerMessage[];
   files: { library: string; ptx?: string; cubin?: string };
   kernels: Record<string, KernelResources>;
+  deviceVariables: DeviceVariable[];
   /** Every file that was read, by the path that the tools used. */
   inputs: string[];
 }

@@ -1,9 +1,10 @@
 // Builds a unit with nvcc itself: the reference for the fast build, and its fall-back.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryFile } from '../base/files.js';
 import { includesIn } from '../language/syntax/includes.js';
+import { deviceVariablesIn, withAddressTable } from './device-variables.js';
 import { undefinedSymbols } from './elf.js';
 import { commonFlags, compileFlags, forShell, inputFiles } from './flags.js';
 import { type Job, type BuildOutput, type BuildOutcome, stem } from './job.js';
@@ -11,7 +12,7 @@ import { enteredFiles } from './line-marks.js';
 import { staticInputs, explainMissing, ignoreFlags, implicitInputs, librariesFor, linkFlags } from './link.js';
 import { parseMessages } from './messages.js';
 import { hasDeviceCode, parseResources } from './ptx-info.js';
-import { runTool } from './run.js';
+import { runTool, type ToolResult } from './run.js';
 import { isCheapHeader } from './fast/prelude.js';
 import { throwIfDiskFull } from './store.js';
 import type { Unit } from './types.js';
@@ -36,10 +37,15 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   const keep = ['--keep', '--keep-dir', scratch];
   const compile = (flags: string[]) => nvcc(...flags, ...keep, '-c', file('.cu'), '-o', file('.o'));
   const flags = compileFlags(toolkit, unit);
-  const quick = isCStyle(unit) ? await compile(flags.filter((flag) => flag !== '--extended-lambda')) : undefined;
-  const compiled = quick && (quick.ok || !mayLackLambdaSupport.test(quick.stderr)) ? quick : await compile(flags);
-  const compilerOutput = compiled.stdout + compiled.stderr;
-  const object = compiled.ok && tryFile(() => readFileSync(file('.o')));
+  const quickFlags = flags.filter((flag) => flag !== '--extended-lambda');
+  const quick = isCStyle(unit) ? await compile(quickFlags) : undefined;
+  const isQuick = quick && (quick.ok || !mayLackLambdaSupport.test(quick.stderr));
+  const compiled = isQuick ? quick : await compile(flags);
+  const kept = (await readdir(scratch)).sort().map((name) => join(scratch, name));
+  const listSteps = () => compile(['--dryrun', ...(isQuick ? quickFlags : flags)]);
+  const shared = compiled.ok ? await shareDeviceVariables(job, kept, listSteps) : undefined;
+  const compilerOutput = compiled.stdout + compiled.stderr + (shared?.failure ?? '');
+  const object = shared && !shared.failure && tryFile(() => readFileSync(file('.o')));
   if (!object) throwIfDiskFull(compilerOutput);
   if (!object) return { ok: false, messages: parseMessages(compilerOutput, { cwd: unit.cwd, failed: true }) };
 
@@ -57,7 +63,6 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   if (!linked.ok) throwIfDiskFull(linked.stderr);
   if (!linked.ok) return { ok: false, messages };
 
-  const kept = (await readdir(scratch)).sort().map((name) => join(scratch, name));
   const preprocessed = await Promise.all(
     kept.filter((path) => path.endsWith('.ii')).map((path) => readFile(path, 'utf8')),
   );
@@ -66,8 +71,36 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
     messages,
     files: { library: file('.so'), ...(await deviceFiles(kept, unit.architecture)) },
     kernels: parseResources(compilerOutput),
+    deviceVariables: shared.variables,
     inputs: [...enteredFiles(...preprocessed), ...staticInputs(linked.stdout, scratch), ...implicitInputs],
   };
+}
+
+/** nvcc has no hook between cicc and ptxas, so the steps from ptxas on are run again, on the rewritten PTX. */
+async function shareDeviceVariables(
+  { unit, scratch, signal }: Job,
+  kept: readonly string[],
+  listSteps: () => Promise<ToolResult>,
+) {
+  const paths = unit.sharedNames?.length ? kept.filter((path) => path.endsWith('.ptx')) : [];
+  const texts = paths.map((path) => readFileSync(path, 'latin1'));
+  const variables = deviceVariablesIn(texts[0] ?? '', unit.sharedNames);
+  if (variables.every(({ space }) => space === 'constant')) return { variables };
+
+  const lines = (await listSteps()).stderr.split('\n').map((line) => line.slice('#$ '.length));
+  const env = Object.fromEntries(
+    lines.filter((line) => /^\w+=/.test(line)).map((line) => line.split(/=(.*)/s, 2) as [string, string]),
+  );
+  const script = lines.filter((line) => /^(ptxas|fatbinary) | -c .*\.cudafe1\.cpp/.test(line)).join(' && ');
+  paths.forEach((path, i) => writeFileSync(path, withAddressTable(texts[i] ?? '', variables), 'latin1'));
+  const { ok, stderr } = await runTool('sh', ['-c', script], {
+    cwd: unit.cwd,
+    env: { ...env, TMPDIR: scratch },
+    signal,
+  });
+  // %ptx shows the code as nvcc wrote it.
+  paths.forEach((path, i) => writeFileSync(path, texts[i] ?? '', 'latin1'));
+  return { variables, failure: ok ? undefined : stderr };
 }
 
 /** Picks the PTX and cubin among nvcc's files. With several architectures, the device's own is preferred. */

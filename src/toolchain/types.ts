@@ -29,6 +29,15 @@ export interface Unit {
   cwd: string;
   /** True for a fragment, whose meaning stays the same when more of the standard library is visible. */
   anyStandardHeader: boolean;
+  /** The names of the device variables that it shares with other units. */
+  sharedNames?: readonly string[];
+}
+
+/** A variable of a unit's device code that it shares with other units. */
+export interface DeviceVariable {
+  symbol: string;
+  space: 'global' | 'managed' | 'constant';
+  bytes: number;
 }
 
 export interface CompilerMessage {
@@ -69,6 +78,7 @@ export interface Built extends BuildReport {
   cubin?: string;
   /** By mangled name. */
   kernels: Record<string, KernelResources>;
+  deviceVariables?: DeviceVariable[];
 }
 
 export type Build = Built | (BuildReport & { ok: false });

@@ -2,15 +2,16 @@
 //   //> a line of stdout        //= its value           //~ occurs in some output, other than a quoted line of code
 //   //- occurs in no HTML       //! NAME|NAME [CELL LINE], the error        //@ cpu, only the CPU device can tell
 //   //_ occurs in no output     //? a remark for the reader                 //@ gpu NAME|NAME [CELL LINE], a GPU's error
+//   //* NAME [CELL LINE], a warning, or `none`          //+ ID, the cell's id, as a front end sends it
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/paths.js';
 import { openNotebook } from './notebook.js';
 
-const rule = /^\/\/([>=~!@?_-]) ?(.*)$/;
+const rule = /^\/\/([>=~!@?_*+-]) ?(.*)$/;
 const errorRule = String.raw`[\w:]+(\|[\w:]+)*( \d+ \d+)?`;
-const wellFormed = new RegExp(`^//([>?].*|[=~_-] .*\\S.*|! ${errorRule}|@ cpu|@ gpu ${errorRule})$`);
+const wellFormed = new RegExp(`^//([>?].*|[=~_+-] .*\\S.*|[!*] ${errorRule}|@ cpu|@ gpu ${errorRule})$`);
 /** A cell that never ends is interrupted after this long. It must have compiled by then, on a busy machine too. */
 const hangSeconds = 15;
 
@@ -54,11 +55,21 @@ export function testCases(folder: string) {
     for (const { code, wanted, gpuError } of cells) {
       const [names, cell, line] = ((isOnGpu && gpuError) || wanted('!')[0])?.split(' ') ?? [];
       const signal = names?.includes('Interrupted') ? AbortSignal.timeout(hangSeconds * 1000) : undefined;
-      const { error, stdout, value, text, html, events } = await notebook.attempt(code, { signal });
+      const { error, stdout, value, text, html, events } = await notebook.attempt(code, { signal, id: wanted('+')[0] });
       const about = `${code}\n\n${text}`;
       if (names) expect(names.split('|'), about).toContain(error?.ename);
       else expect(error, about).toBeUndefined();
       if (cell) expect(error?.evalue, about).toMatch(new RegExp(`^cell ${cell}, line ${line}:`));
+      const warnings = text.match(/^Warning \(\w+\): .*/gm) ?? [];
+      for (const [name, cell, line] of wanted('*').map((one) => one.split(' '))) {
+        const start = `Warning (${name}): ${cell ? `cell ${cell}, line ${line}:` : ''}`;
+        if (name === 'none') expect(warnings, about).toEqual([]);
+        else
+          expect(
+            warnings.map((one) => one.slice(0, start.length)),
+            about,
+          ).toContain(start);
+      }
       if (wanted('>').length)
         expect(trimmed(stdout.replace(/\n$/, '').split('\n')), about).toEqual(trimmed(wanted('>')));
       if (wanted('=').length) expect([value], about).toEqual(wanted('='));

@@ -15,6 +15,8 @@ interface CellOptions {
   /** Interrupts the cell once its output matches. */
   interruptAt?: RegExp;
   signal?: AbortSignal;
+  /** The cell's id, as JupyterLab sends it. */
+  id?: string;
 }
 
 /** A real session in a folder of its own, both of which end with the calling test. */
@@ -28,13 +30,14 @@ export function openNotebook(finished = onTestFinished) {
   let count = 0;
 
   /** `text` holds every output as plain text, the error included. */
-  async function attempt(code: string, { input, interruptAt, signal }: CellOptions = {}) {
+  async function attempt(code: string, { input, interruptAt, signal, id }: CellOptions = {}) {
     const events: CellEvent[] = [];
     const controller = new AbortController();
     const textOf = (event: CellEvent) =>
       'text' in event ? event.text : 'data' in event ? `${event.data['text/plain']}\n` : '';
     const outcome = await session.execute({
       code,
+      id,
       count: ++count,
       signal: signal ?? controller.signal,
       emit(event) {

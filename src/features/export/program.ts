@@ -4,7 +4,10 @@ import { alwaysIncluded } from '../../language/emit/standard-names.js';
 import { Scope } from '../../language/scope/scope.js';
 import { cellSource, lineOf, SourceError } from '../../language/syntax/cell.js';
 import { parseCell } from '../../language/syntax/parse.js';
-import type { Predefined } from '../../language/syntax/preprocess.js';
+import type { Header } from '../../language/syntax/preprocess.js';
+import { withBranches } from '../../session/conditionals.js';
+import { findToolkit } from '../../toolchain/find.js';
+import { tracePreprocessor } from '../../toolchain/trace.js';
 import { packagePath } from '../../base/paths.js';
 import { adaptOldCode } from '../old-cuda/old-code.js';
 import { quote } from 'shlex';
@@ -12,13 +15,12 @@ import { defineOf, StepReader } from './steps.js';
 import { assemble, type Piece } from './text.js';
 import { Translation } from './translation.js';
 
-export interface Source {
+interface Source {
   /** The notebook's file name, and its folder. */
   name: string;
   folder: string;
   /** Its code cells, in order. */
   cells: readonly string[];
-  predefined: Predefined;
 }
 
 const runProgram = `
@@ -45,31 +47,45 @@ struct Nothing {
 }`;
 
 /** Returns the program's text, and warnings of what it leaves out. Translates again until `shared` stops growing. */
-export function exportProgram(source: Source): { text: string; warnings: string[] } {
+export async function exportProgram(source: Source): Promise<{ text: string; warnings: string[] }> {
   const shared = new Set<string>();
   for (;;) {
     const known = shared.size;
-    const read = translate(source, shared);
+    const read = await translate(source, shared);
     if (shared.size === known) return { text: write(source, read), warnings: [...new Set(read.translation.warnings)] };
   }
 }
 
-function translate({ cells, folder, predefined }: Source, shared: Set<string>) {
+async function translate({ cells, folder }: Source, shared: Set<string>) {
   const translation = new Translation(shared, new Set(cells.join(' ').match(/\w+/g)));
   const reader = new StepReader(folder);
   const flags: string[] = [];
   const codes: string[] = [];
+  // A notebook with no #if is exported without a toolkit.
+  const preprocess = async (text: string) => {
+    const unit = {
+      text,
+      architecture: 'sm_80',
+      flags: [...flags, ...adaptOldCode(text, [folder]).flags],
+      cwd: folder,
+      anyStandardHeader: false,
+    };
+    return tracePreprocessor(await findToolkit(), unit, new AbortController().signal);
+  };
   for (const [index, source] of cells.entries()) {
     const count = index + 1;
-    const add = (code: string, isAlone: boolean) => {
-      const cell = parseCell(cellSource(code), isAlone ? Scope.empty : translation.scope, predefined);
+    const add = async (code: string, isAlone: boolean) => {
+      const [own, scope] = [cellSource(code), isAlone ? Scope.empty : translation.scope];
+      const { result: cell } = await withBranches(own, scope, preprocess, (branches) =>
+        parseCell(own, scope, branches),
+      );
       if (cell.isProgram) translation.addProgram(cell, count, isAlone);
       else if (!isAlone) translation.addFragment(cell, count);
       codes.push(code);
     };
     try {
       for (const step of reader.read(source, (name) => translation.scope.kindOf(name) !== undefined)) {
-        if (step.kind === 'code') add(step.code, step.isAlone);
+        if (step.kind === 'code') await add(step.code, step.isAlone);
         else if (step.kind === 'skipped') translation.warnings.push(`cell ${count}: ${step.what} was left out`);
         else flags.push(...step.flags);
       }
@@ -85,11 +101,21 @@ function translate({ cells, folder, predefined }: Source, shared: Set<string>) {
   return { translation, reader, flags, codes };
 }
 
-function write({ name, folder }: Source, { translation, reader, flags, codes }: ReturnType<typeof translate>): string {
+function enclosed({ guard, blocks }: Header, text: string): string {
+  return [guard && `#if ${guard}`, ...blocks, text, '}'.repeat(blocks.length), guard && '#endif']
+    .filter(Boolean)
+    .join('\n');
+}
+
+function write(
+  { name, folder }: Source,
+  { translation, reader, flags, codes }: Awaited<ReturnType<typeof translate>>,
+): string {
   const { programs, hasDestructors, headers, standardHeaders, definitions, steps } = translation;
   const code = codes.join('\n');
   const options = [
     ...(/\]\s*__(?:host|device)__/.test(code) ? ['--extended-lambda'] : []),
+    ...(/#\s*pragma\s+omp\b/.test(code) ? ['-Xcompiler', '-fopenmp'] : []),
     ...['cublas', 'curand', 'cufft', 'cusparse', 'cusolver']
       .filter((one) => new RegExp(`[<"]${one}(?:_v2|Dn)?\\.h`).test(code))
       .map((one) => `-l${one}`),
@@ -130,7 +156,7 @@ function write({ name, folder }: Source, { translation, reader, flags, codes }: 
     ...own(...[...new Set(standard)].sort().map((header) => `#include <${header}>`), ...forced),
     ...headers
       .filter((header) => !/icuda\.h/.test(header.name) && !standard.includes(header.name.slice(1, -1)))
-      .map((header) => ({ text: include(header), macros: header.macros })),
+      .map((header) => ({ text: enclosed(header, include(header)), macros: header.macros })),
     ...own(usesDisplay && withoutDisplay, hasDestructors && destroy, programs.size > 0 && runProgram),
     ...definitions,
     ...own(programs.size > 0 ? '\nint main(int argc, char** argv) {' : '\nint main() {', ...entries),

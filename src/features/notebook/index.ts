@@ -4,7 +4,8 @@ import { config } from './config.js';
 import { expect } from './expect.js';
 import { explain } from './explain.js';
 import { flags } from './flags.js';
+import { reset, undef } from './forget.js';
 import { help } from './help.js';
 import { who } from './who.js';
 
-export const notebook: Feature = { magics: [help, who, flags, config, expect, explain] };
+export const notebook: Feature = { magics: [help, who, undef, reset, flags, config, expect, explain] };

@@ -24,17 +24,19 @@ function definitionsOf({ state }: Scope): { name: string; kind: string; text: st
     text: spanText(span),
     span,
   }));
-  const entries = state.entries.map(({ definition }) => {
-    const { span, names, owners, context } = definition;
-    const prefix = namespacePrefix(context) + owners.map((owner) => `${owner}::`).join('');
-    const text = spanText(span, definition.edits);
-    return {
-      name: [...names.keys()].map((name) => prefix + name).join(', '),
-      kind: kindOf(definition),
-      text: definition.function || definition.type ? text.replace(/\{.*/s, '') : text,
-      span,
-    };
-  });
+  const entries = state.entries
+    .filter(({ definition }) => !definition.context.header)
+    .map(({ definition }) => {
+      const { span, names, owners, context } = definition;
+      const prefix = namespacePrefix(context) + owners.map((owner) => `${owner}::`).join('');
+      const text = spanText(span, definition.edits);
+      return {
+        name: [...names.keys()].map((name) => prefix + name).join(', '),
+        kind: kindOf(definition),
+        text: definition.function || definition.type ? text.replace(/\{.*/s, '') : text,
+        span,
+      };
+    });
   return [...macros, ...entries.filter(({ name }) => name)];
 }
 

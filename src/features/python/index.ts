@@ -73,4 +73,5 @@ export const python: Feature = {
   magics: [...outputMagics, pythonCell, run, loadExtension, matplotlib],
   interceptCell,
   interceptPart,
+  reset: (notebook) => pythonOf(notebook).reset(),
 };

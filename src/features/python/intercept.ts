@@ -3,13 +3,19 @@ import { type CellPart, cellParts } from '../../language/cell-parts.js';
 import type { Interceptor } from '../../session/feature.js';
 import { findMagic } from '../../session/magic-info.js';
 import type { Notebook } from '../../session/notebook.js';
+import { remark } from '../shell/remark.js';
 import { withAutomagics } from './automagic.js';
 import { type Defined, isPython } from './language.js';
 import { pythonOf } from './python.js';
 
 function definedIn(notebook: Notebook): Defined {
+  const { macros, externalMacros, dropped } = notebook.scope.state;
   return {
-    cpp: (name) => notebook.scope.kindOf(name) !== undefined || notebook.scope.macros.has(name),
+    // A dropped variable still counts, so that the cell is told what became of it.
+    cpp: (name) =>
+      notebook.scope.kindOf(name) !== undefined ||
+      [macros, externalMacros].some((all) => all.has(name)) ||
+      (dropped.has(name) && !pythonOf(notebook).names.has(name)),
     python: (name) => pythonOf(notebook).names.has(name),
   };
 }
@@ -19,7 +25,12 @@ export const interceptCell: Interceptor<string> = (code, cell, notebook, next) =
   const text = withAutomagics(code, (name) => defined.cpp(name) || defined.python(name));
   // Python's blocks may hold `!` lines and magics, so it takes its cells whole.
   const isWhole = cellParts(text).some(({ kind }) => kind === 'code') && isPython(text, defined);
-  return isWhole ? pythonOf(notebook).run(text, cell) : next(text);
+  if (!isWhole) return next(text);
+  const name = /^\s*(\w+)\s*=[^=][^\n]*\s*$/.exec(text)?.[1];
+  // Such a cell shows nothing, so a mistyped C++ name would go unseen.
+  if (name && notebook.scope.state.variables.size > 0 && pythonOf(notebook).names.size === 0)
+    remark(cell, `C++ has no variable ${name}, so this cell ran as Python.`);
+  return pythonOf(notebook).run(text, cell);
 };
 
 export const interceptPart: Interceptor<CellPart> = async (part, cell, notebook, next) => {

@@ -16,23 +16,28 @@ const builtIns = words(
   'True False None print len range input type str list dict tuple sum sorted enumerate zip repr help dir bin hex ord ' +
     'chr isinstance open display get_ipython',
 );
-const cudaName = /^(?:cu(?:da)?[A-Z]|icuda$|std$|printf$|sizeof$|true$|false$|nullptr$)/;
+const sharedBuiltIns = words('abs min max pow round int float bool map set filter any all next iter exit reversed');
+const cudaName = /^(?:cu(?:da)?[A-Z]|(?:icuda|std|f?printf|puts|sizeof|true|false|nullptr|errno|opt(?:ind|err|arg))$)/;
 
 const pythonLine = new RegExp(
   [
     /import\s+[\w.]+\s*(?:$|[,#]|as\s|;\s*\S)/,
     /from\s+[\w.]+\s+import\b/,
     /(?:async\s+)?def\s+\w+\s*\(/,
-    /class\s+\w+\s*(?:\(|:\s*(?:$|#|pass\b))/,
+    /class\s+\w+\s*(?:\(|:\s*(?:#|pass\b))/,
     /for\s+(?:\w+|\([\w, ]+\))(?:\s*,\s*(?:\w+|\([\w, ]+\)))*\s+in\b/,
-    /(?:if|elif|while|with|try|except)\b[^;{?]*:\s*(?:#.*)?$/,
-    /(?:del|raise|assert)\s+\w/,
+    /(?:if|elif|while|with|try|except)\b(?:(?!\/\/ )[^;{?])*(?<!:):\s*(?:#.*)?$/,
+    /(?:del|raise|assert)\s+\w(?!.*;\s*$)/,
     /@\w/,
     /[\w.]+\s*=\s*(?:!\w+\s[^;]*$|%\w)/,
   ]
     .map(({ source }) => `^${source}`)
     .join('|'),
 );
+
+/** In C++ the colon may be followed by the bases, on a line of their own. */
+const pythonClass =
+  /^class\s+\w+\s*:[ \t]*(?:$|\n(?!\s*(?:(?:public|private|protected|virtual)\s+\w|[\w:<>, ]+\s*\{)))/;
 
 const token =
   /(?<long>[a-zA-Z]{0,2}(?:"""[^]*?"""|'''[^]*?'''))|(?<text>[a-zA-Z]{0,2}(?:"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'))|(?<comment>#.*)|(?<number>\.?\d[\w.']*)|(?<name>[\p{ID_Start}_]\p{ID_Continue}*)|\n|<<<|::|\/[/*]|&&|\|\||->|\S/gu;
@@ -42,6 +47,7 @@ interface Reading {
   /** Names that are not members or keyword arguments. */
   names: string[];
   hasSemicolon: boolean;
+  hasPythonString?: boolean;
 }
 
 function read(code: string): Reading {
@@ -63,7 +69,8 @@ function read(code: string): Reading {
         pattern.lastIndex = match.index + line.length;
         continue;
       }
-      if (pythonLine.test(line)) return decided('python');
+      if (pythonLine.test(line) || pythonClass.test(code.slice(match.index, match.index + 400)))
+        return decided('python');
       if (text === '//' || text === '{') return decided('cpp');
       if (text === '!' || text === '%') {
         pattern.lastIndex = match.index + line.length;
@@ -71,7 +78,9 @@ function read(code: string): Reading {
       }
     }
     if (comment) continue;
-    if (long || (literal && /^(?:[fFb]|rf|fr)["']|^'[^\\].+'$|^''$/s.test(literal))) return decided('python');
+    if (long || (literal && /^(?:[fFb]|rf|fr)["']|^'[^\\].{4,}'$|^''$/s.test(literal))) return decided('python');
+    // C++ has literals of up to four characters, as in 'RIFF'.
+    reading.hasPythonString ||= /^'[^\\].+'$/.test(literal ?? '');
     if (/^(?:<<<|\/\*|&&|\|\||->|\?)$/.test(text) || (text === '::' && depth === 0)) return decided('cpp');
     if ((text === '//' && before === ';') || (text === '{' && before === ')')) return decided('cpp');
     const isName = name !== undefined && !keywords.has(name);
@@ -87,14 +96,20 @@ function read(code: string): Reading {
 }
 
 export function isPython(code: string, defined: Defined): boolean {
-  const { verdict, names, hasSemicolon } = read(code);
+  const { verdict, names, hasSemicolon, hasPythonString } = read(code);
   if (verdict) return verdict === 'python';
   const inCpp = (name: string) => defined.cpp(name) || cudaName.test(name);
   const onlyPython = names.some(
     (name) => !inCpp(name) && (defined.python(name) || (builtIns.has(name) && !hasSemicolon)),
   );
   const onlyCpp = names.some((name) => inCpp(name) && !defined.python(name));
-  if (onlyPython) return !(onlyCpp && hasSemicolon);
+  // Python would fail at a function that it does not know, such as one of the C library's.
+  const callsForeign = [...code.matchAll(/(?<![\w.])(\w+)\s*\(/g)].some(
+    ([, name = '']) =>
+      names.includes(name) && !defined.python(name) && !builtIns.has(name) && !sharedBuiltIns.has(name),
+  );
+  if (hasSemicolon && /;\s*$/.test(code) && callsForeign && !hasPythonString) return false;
+  if (onlyPython || hasPythonString) return !(onlyCpp && hasSemicolon);
   if (hasSemicolon || onlyCpp) return /^\s*print\s*\(/.test(code) && !onlyCpp;
   // C++ cannot assign to a name that it does not know.
   return [...code.matchAll(/^(\w+)(?:\s*,\s*\w+)*\s*(?::[^=\n]+)?=[^=]/gm)].some(([, name = '']) => !inCpp(name));

@@ -97,6 +97,14 @@ export class Python {
     return whileListening(cell.signal, interrupt, reply).finally(() => clearTimeout(timer));
   }
 
+  /** Forgets Python's variables. A cell of Python that asked for this is left to finish. */
+  reset(): void {
+    if (this.turns.length > 0) return;
+    this.process?.signal('SIGKILL');
+    this.process = undefined;
+    this.names = this.magics = new Set();
+  }
+
   async dispose(): Promise<void> {
     this.process?.signal('SIGKILL');
     if (this.listening) await this.server.close();

@@ -1,14 +1,17 @@
 // The dependency graph of a translation unit: the cell's own items, and every definition and variable they need.
 import { namesInType } from '../scope/layout.js';
-import { closure, implicitlyNeeded, entriesNamedBy } from '../scope/reach.js';
+import { closure, implicitlyNeeded, entriesNamedBy, templatesOf } from '../scope/reach.js';
 import { codeDigest, isGlobal, type Entry, type Scope, type Variable } from '../scope/scope.js';
-import { namespacePrefix, type Code } from '../syntax/item.js';
-import { isSplit, runOnLoad, writeCarry, writeDefinition, writePrototype } from './definitions.js';
+import { namespacePrefix, type Code, type Definition } from '../syntax/item.js';
+import { isSplit, runOnLoad, writeDefinition, writePrototype } from './definitions.js';
 import { writeFields } from './fields.js';
+import { HeaderNodes } from './header-nodes.js';
 import { kernelFingerprint, writeKernelPointer } from './kernels.js';
+import { Linkage } from './linkage.js';
 import type { Binding, Node } from './node.js';
 import { standardHeadersFor } from './standard-headers.js';
 import { writeOldVariable, writeUnnameableVariable } from './variables.js';
+import type { Writer } from './writer.js';
 
 /** Where names are looked up: the current scope, or for a stored lambda the scope that it was declared in. */
 export interface LookupScope {
@@ -18,7 +21,17 @@ export interface LookupScope {
   frozen?: { namespace: string; nodes: Map<Entry, Node> };
 }
 
-export interface GraphOptions {
+/** Second choices, for a unit that does not compile as it was first planned. */
+export interface Fallbacks {
+  /** Includes the user's headers as they are, though that leaves their variables unshared. */
+  plainHeaders?: boolean;
+  /** Takes the cell's `const` variables for run-time values, where one gives an array its length. */
+  runtimeConsts?: boolean;
+}
+
+export interface GraphOptions extends Fallbacks {
+  /** The names of the variables that the cell declares. */
+  declared: ReadonlySet<string>;
   /** The cell's own definitions. */
   fresh: readonly Entry[];
   isProgram: boolean;
@@ -44,12 +57,17 @@ export class Graph {
   /** Nodes that may call an operator, with the last generation whose using-directives they see. */
   private readonly users: [Node, number][] = [];
   private readonly pending: (() => void)[] = [];
+  readonly linkage: Linkage;
+  readonly headers: HeaderNodes;
   private count = 0;
 
   constructor(
     private readonly current: LookupScope,
-    private readonly options: GraphOptions,
-  ) {}
+    readonly options: GraphOptions,
+  ) {
+    this.linkage = new Linkage(current.scope, this.codes, options);
+    this.headers = new HeaderNodes(this, current.scope, this.linkage, options.plainHeaders ?? false);
+  }
 
   newName(prefix: string): string {
     return `icuda_${prefix}${++this.count}`;
@@ -62,7 +80,7 @@ export class Graph {
   }
 
   /** Makes `node` depend on all that `code` names. Returns the variables and constants among those. */
-  link(node: Node, code: Code, view: LookupScope, entry?: Entry, own: readonly string[] = []): Binding[] {
+  link(node: Node, code: Code, view = this.current, entry?: Entry, own: readonly string[] = []): Binding[] {
     const { scope } = view;
     const bindings = [...code.mentions].flatMap((name) =>
       own.includes(name) || entry?.values.has(name) === false ? [] : (view.variable(name) ?? []),
@@ -74,7 +92,12 @@ export class Graph {
       !definition.context.namespaces.length;
 
     for (const other of entriesNamedBy(scope, code, entry?.values)) {
-      if (other === entry || isShadowed(other)) continue;
+      // A template comes before its specialisations, whatever it says of them.
+      const isOwnVariant =
+        other.definition.isSpecialization &&
+        entry &&
+        [...other.definition.names.keys()].some((name) => entry.definition.names.has(name));
+      if (other === entry || isShadowed(other) || isOwnVariant) continue;
       const target = this.declare(other, view);
       const names = [...other.definition.names.keys()].filter((name) => code.mentions.has(name));
       const canWait =
@@ -101,7 +124,11 @@ export class Graph {
     if (frozen && !isOld) return this.declare(this.successor(entry) ?? entry);
     const known = frozen?.nodes ?? this.entries;
     let node = known.get(entry);
-    if (!node) known.set(entry, (node = this.addEntry(entry, view)));
+    if (!node)
+      known.set(
+        entry,
+        (node = entry.definition.context.header ? this.addHeaderEntry(entry) : this.addEntry(entry, view)),
+      );
     return node;
   }
 
@@ -114,6 +141,7 @@ export class Graph {
   /** Adds all transitive dependencies. */
   complete(): void {
     const { scope } = this.current;
+    this.headers.addRoots();
     do {
       for (let next = this.pending.shift(); next; next = this.pending.shift()) next();
       for (const entry of implicitlyNeeded(scope, (other) => this.entries.has(other))) this.declare(entry);
@@ -122,8 +150,9 @@ export class Graph {
     const implicit = [...this.entries].filter(([{ definition }]) => definition.isImplicit);
     for (const [user, generation] of this.users) {
       const seen = implicit.filter(([entry]) => entry.definition.kind !== 'using' || entry.generation <= generation);
-      user.prefers.push(...seen.map(([, node]) => node));
+      if (!this.headers.inside.has(user)) user.prefers.push(...seen.map(([, node]) => node));
     }
+    this.headers.finish();
   }
 
   private successor(entry: Entry): Entry | undefined {
@@ -136,8 +165,8 @@ export class Graph {
 
   /** Whether a stored lambda must get the old text of this function or constant. */
   private isOutdated(entry: Entry, view: LookupScope): boolean {
-    const { kind, isImplicit } = entry.definition;
-    if (!isGlobal(entry) || isImplicit || !['function', 'constant'].includes(kind)) return false;
+    const { kind, isImplicit, context } = entry.definition;
+    if (!isGlobal(entry) || isImplicit || context.header || !['function', 'constant'].includes(kind)) return false;
     const hasChanged = (reached: Entry) => {
       const now = this.successor(reached);
       return !now || codeDigest(now.definition) !== codeDigest(reached.definition);
@@ -147,19 +176,47 @@ export class Graph {
     return [...closure(view.scope, overloads)].some(hasChanged);
   }
 
+  /** A header's definition is compiled with its header. Only the fields of its structs are left to write. */
+  private addHeaderEntry(entry: Entry): Node {
+    const { definition, order } = entry;
+    const { scope } = this.current;
+    const showsFields = this.options.showsValues && !this.options.plainHeaders;
+    const node = this.add(
+      order,
+      (writer) => showsFields && writeFields(writer.at(definition.span), definition, scope),
+      this.headers.needsOf(definition),
+    );
+    this.headers.inside.add(node);
+    this.codes.push(definition);
+    const named = entriesNamedBy(scope, definition).filter((other) => other.definition.context.header);
+    this.pending.push(() => node.needs.push(...named.map((other) => this.declare(other))));
+    return node;
+  }
+
   private addEntry(entry: Entry, view: LookupScope): Node {
     const { definition, order } = entry;
-    const { isProgram, showsValues, reused, fresh } = this.options;
-    const constant = definition.kind === 'constant' && isGlobal(entry) ? this.newName('c') : undefined;
+    const { isProgram, showsValues, reused } = this.options;
+    const standsInHeader = !view.frozen && this.headers.standsInHeader(entry);
+    const constant =
+      definition.kind === 'constant' && isGlobal(entry) && !standsInHeader ? this.newName('c') : undefined;
     if (constant) this.constants.set(entry, constant);
     const namespace = constant ?? view.frozen?.namespace;
-    const context = { ...definition.context, namespaces: [{ name: namespace ?? '', isInline: false }] };
-    const placed = namespace ? { ...entry, definition: { ...definition, context } } : entry;
+    const placed = namespace ? inNamespaces(definition, namespace) : definition;
+    // The header has opened its namespaces already.
+    const first = standsInHeader ? inNamespaces(definition) : placed;
+    const fields = (writer: Writer) => showsValues && writeFields(writer, definition, view.scope);
+
     let bindings: Binding[] = [];
     const whole = this.add(order + 0.5, (writer) => {
       if (reused.has(entry)) return writeKernelPointer(writer, definition, this.kernels.get(entry) ?? '', bindings);
-      writeDefinition(writer, placed, view.scope, bindings);
-      if (showsValues) writeFields(writer, definition, view.scope);
+      writeDefinition(
+        writer,
+        isSplit(definition) ? placed : first,
+        view.scope,
+        bindings,
+        this.linkage.whole(entry, view.scope),
+      );
+      if (!standsInHeader) fields(writer);
     });
     const head = { ...definition, mentions: definition.function?.headMentions ?? definition.mentions };
     const fingerprint = isProgram || view.frozen ? undefined : kernelFingerprint(view.scope, entry, this.options.flags);
@@ -170,23 +227,26 @@ export class Graph {
       return whole;
     }
 
-    if (definition.kind === 'device-variable' && !isProgram && !definition.context.guard) {
-      const id = this.newName('carry');
-      this.setUp.push(
-        this.add(order + 0.6, (writer) => writeCarry(writer, entry, view.scope, fresh.includes(entry), id), [whole]),
-      );
-    }
     if (fingerprint) {
       const kept = `::icuda::cell::keepKernel("${fingerprint}", ::${namespacePrefix(definition.context)}${[...definition.names.keys()].join()})`;
       const id = this.newName('kernel');
       this.add(order + 0.6, (writer) => writer.emit(runOnLoad(id, kept)), [whole]);
     }
-    if (!isSplit(definition)) return whole;
-
-    const prototype = this.add(order, (writer) => writePrototype(writer, placed, bindings));
-    this.pending.push(() => this.link(prototype, head, view, entry));
-    whole.needs.push(prototype);
-    return prototype;
+    let declaring = whole;
+    if (isSplit(definition)) {
+      declaring = this.add(order, (writer) => writePrototype(writer, first, bindings, this.linkage.head(entry)));
+      this.pending.push(() => this.link(declaring, head, view, entry));
+      whole.needs.push(declaring);
+    }
+    if (definition.isSpecialization)
+      this.pending.push(() =>
+        declaring.needs.push(...templatesOf(view.scope, definition).map((one) => this.declare(one, view))),
+      );
+    if (!standsInHeader) return declaring;
+    this.headers.place(entry, declaring);
+    const after = this.add(order, fields, [declaring]);
+    this.headers.inside.add(after);
+    return after;
   }
 
   private addVariable(variable: Variable): Binding {
@@ -219,4 +279,9 @@ export class Graph {
     });
     return { name, namespace, node, isConstant: variable.constant !== undefined };
   }
+}
+
+function inNamespaces(definition: Definition, ...names: string[]): Definition {
+  const namespaces = names.map((name) => ({ name, isInline: false }));
+  return { ...definition, context: { ...definition.context, namespaces } };
 }

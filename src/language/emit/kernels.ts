@@ -13,7 +13,7 @@ export function kernelFingerprint(scope: Scope, entry: Entry, flags: readonly st
   const isOverloaded = [...names.keys()].some((name) => scope.named(name).length > 1);
   if (template || context.guard || !isGlobal(entry) || isOverloaded) return undefined;
 
-  // A header on disk may be edited, and each library has device variables of its own.
+  // A header on disk may be edited. A launch from an older library would first have to refresh its constants.
   const headers = scope.state.headers;
   const reached = [...closure(scope, [entry])].map(({ definition }) => definition);
   if (

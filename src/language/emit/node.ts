@@ -18,6 +18,8 @@ export interface Binding {
   node: Node;
   /** Constants are never captured, and keep their declared type. */
   isConstant: boolean;
+  /** For a variable-length array of this cell, its declaration in a block. No other scope can hold its type. */
+  inBlock?: string;
 }
 
 /**
@@ -31,6 +33,15 @@ export function localDeclarations(bindings: readonly Binding[], captured?: Reado
         : `using ::${namespace}::${name};`,
     )
     .join(' ');
+}
+
+/** The same for a statement or an initialiser. A lambda cannot capture a variable-length array. */
+export function blockDeclarations(bindings: readonly Binding[], { captured, hasLambda }: Code): string {
+  return bindings.map((one) => (!hasLambda && one.inBlock) || localDeclarations([one], captured)).join(' ');
+}
+
+export function usingDirectives(bindings: readonly Binding[]): string {
+  return bindings.map(({ namespace }) => `namespace ${namespace} {} using namespace ${namespace};`).join(' ');
 }
 
 /** Makes `decltype(x)` give the declared type, although later units see each variable as a reference. */

@@ -1,12 +1,15 @@
 // A cell's variables and statements, which run once, top to bottom.
+import { withHeldCode } from '../scope/held-code.js';
 import { layoutsOf, namesInType } from '../scope/layout.js';
 import type { Scope, Variable } from '../scope/scope.js';
 import { SourceError } from '../syntax/cell.js';
 import type { Statement, VariableDeclaration } from '../syntax/item.js';
+import { classKeys } from '../syntax/keywords.js';
+import { textAt } from '../syntax/tokens.js';
 import { runOnLoad } from './definitions.js';
 import type { Graph, LookupScope } from './graph.js';
 import type { Binding, Node } from './node.js';
-import { writeNewVariable, writeStatements } from './variables.js';
+import { arrayInBlock, writeNewArray, writeNewVariable, writeStatements } from './variables.js';
 
 /** What the worker reports of a variable once it is constructed. */
 type VariableReport = Pick<Variable, 'name' | 'type' | 'serial' | 'constant'>;
@@ -17,12 +20,19 @@ const unnameable = /\{lambda|\{unnamed|\(anonymous|\)(?: const)?::|__nv_h?dl_|\b
 /** Strips a demangled type of ABI tags, which are not C++, and of inline namespaces that depend on the architecture. */
 const portable = (type: string) => type.replace(/\[abi:\w+\]|\b(?:THRUST|CUB)_\d\w*::/g, '');
 
+/** The `struct` of `struct stat info;`, without which a function or variable of that name would hide the type. */
+function classKeyOf(type: string, { tokens }: VariableDeclaration): string | undefined {
+  const name = /^\w+(?![\w:<])/.exec(type)?.[0];
+  return tokens.find(({ text }, i) => classKeys.has(text) && textAt(tokens, i + 1) === name)?.text;
+}
+
 /** Statements and variables rank after every definition. */
 const firstRank = 1e9;
 
 export class Sequence {
   /** References that this cell's declarations leave dangling, with the reason. */
   readonly dropped = new Map<string, string>();
+  readonly items: (Statement | VariableDeclaration)[] = [];
   private readonly declarations: { declaration: VariableDeclaration; node: Node }[] = [];
   private readonly declared = new Map<string, Binding>();
   private readonly borrows = new Map<string, readonly string[]>();
@@ -48,6 +58,7 @@ export class Sequence {
   }
 
   addStatement(statement: Statement): void {
+    this.items.push(statement);
     if (!this.run) {
       const id = this.graph.newName('run');
       const statements: { statement: Statement; uses: Binding[] }[] = [];
@@ -74,14 +85,26 @@ export class Sequence {
     this.run = undefined;
     const namespace = this.graph.newName('v');
     let uses: Binding[] = [];
-    const node = this.addStep((writer) => writeNewVariable(writer, declaration, namespace, uses));
+    const array = this.hasVariableLength(declaration) ? declaration.array : undefined;
+    const node = this.addStep((writer) =>
+      array
+        ? writeNewArray(writer, declaration, array, namespace, uses)
+        : writeNewVariable(writer, declaration, namespace, uses),
+    );
+    this.items.push(declaration);
     for (const name of declaration.names) this.dropBorrowers(name);
     uses = this.graph.link(node, declaration, this.view, undefined, declaration.names);
 
     this.declarations.push({ declaration, node });
     for (const name of declaration.names) {
       this.dropped.delete(name);
-      this.declared.set(name, { name, namespace, node, isConstant: false });
+      this.declared.set(name, {
+        name,
+        namespace,
+        node,
+        isConstant: false,
+        inBlock: array && arrayInBlock(name, array, namespace),
+      });
       this.borrows.set(name, this.borrowedBy(declaration, name));
     }
   }
@@ -113,6 +136,8 @@ export class Sequence {
         variables.set(report.name, {
           ...report,
           type: portable(report.type),
+          classKey: classKeyOf(report.type, declaration),
+          generation: scope.state.generation,
           origin,
           layouts: layoutsOf(scope, classes),
           headers: /\b(std|__gnu_cxx)::/.test(report.type) ? [...new Set(headers)] : [],
@@ -124,7 +149,18 @@ export class Sequence {
     const dropped = new Map([...scope.state.dropped, ...this.dropped]);
     for (const name of this.dropped.keys()) variables.delete(name);
     for (const name of variables.keys()) dropped.delete(name);
-    return scope.with({ variables, dropped });
+    return withHeldCode(scope.with({ variables, dropped }), this.items);
+  }
+
+  private hasVariableLength({ array, evaluated }: VariableDeclaration): boolean {
+    const { scope } = this.view;
+    const isRuntime = (name: string) => {
+      const own = this.declarations.findLast(({ declaration }) => declaration.names.includes(name))?.declaration;
+      if (own) return !own.isConst || Boolean(this.graph.options.runtimeConsts);
+      const old = scope.state.variables.get(name);
+      return old ? old.constant === undefined : scope.kindOf(name) === 'function';
+    };
+    return array !== undefined && [...evaluated].some(isRuntime);
   }
 
   private addStep(write: Node['write']): Node {

@@ -36,7 +36,8 @@ export const standardNames: Readonly<Record<string, string>> = {
   chrono: 'chrono chrono_literals',
   cmath: `abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs floor fma
     fmax fmin fmod fpclassify frexp hypot isfinite isinf isnan isnormal ldexp lgamma llround log log10 log1p log2 lround
-    modf nan nanf nearbyint nextafter pow remainder rint round signbit sin sinh sqrt tan tanh tgamma trunc`,
+    modf nan nanf nearbyint nextafter pow remainder rint round signbit sin sinh sqrt tan tanh tgamma trunc
+    acosf asinf atanf atan2f ceilf cosf expf fabsf floorf fmaxf fminf fmodf logf log2f log10f powf roundf sinf sqrtf tanf tanhf`,
   complex: 'arg complex complex_literals conj imag polar real',
   condition_variable: 'condition_variable',
   csignal: 'raise signal',
@@ -112,6 +113,8 @@ export const globalNames: Readonly<Record<string, string>> = {
   cinttypes: 'PRId32 PRId64 PRIu32 PRIu64 PRIx32 PRIx64',
   csignal: 'raise SIGABRT SIGFPE SIGINT SIGKILL SIGSEGV SIGTERM',
   cstdarg: 'va_arg va_end va_start',
+  'omp.h':
+    'omp_get_max_threads omp_get_num_procs omp_get_num_threads omp_get_thread_num omp_get_wtime omp_set_num_threads',
   'sys/time.h': 'gettimeofday',
   'unistd.h': 'getpid sleep usleep',
 };

@@ -1,11 +1,15 @@
 // Generates the translation unit that runs a cell.
 import { define, type Defined } from '../scope/define.js';
+import { staleCodeWarnings } from '../scope/held-code.js';
+import { limitWarnings } from '../scope/limits.js';
 import type { Entry, Scope } from '../scope/scope.js';
 import type { CellSource } from '../syntax/cell.js';
 import type { ParsedCell } from '../syntax/parse.js';
 import type { Header } from '../syntax/preprocess.js';
-import { Graph, type GraphOptions } from './graph.js';
+import { type DeviceStorage, deviceStorageOf } from './device-storage.js';
+import { type Fallbacks, Graph, type GraphOptions } from './graph.js';
 import { withoutHeavyHeaders } from './heavy-headers.js';
+import type { Linkage } from './linkage.js';
 import { inDependencyOrder } from './order.js';
 import { Sequence } from './sequence.js';
 import { alwaysIncluded } from './standard-names.js';
@@ -17,22 +21,40 @@ export interface Plan extends Omit<Defined, 'scope' | 'fresh'> {
   lighterText: string | undefined;
   /** The scope while the cell runs: with its definitions, but not yet its variables. */
   scope: Scope;
+  fresh: readonly Entry[];
   sequence: Sequence;
   /** Fingerprints of the kernels that its library offers to later ones. */
   kernels: readonly string[];
+  deviceStorage: readonly DeviceStorage[];
+  /** The overloads whose calls the compiler is to report. */
+  overloads: Linkage['overloads'];
+  editsHeaders: boolean;
 }
 
-export function planFragment(before: Scope, cell: ParsedCell, flags: readonly string[]): Plan {
-  const { scope, fresh, retired, reset } = define(before, cell);
+export function planFragment(
+  before: Scope,
+  cell: ParsedCell,
+  flags: readonly string[],
+  fallbacks: Fallbacks = {},
+): Plan {
+  const { scope, fresh, retired, warnings } = define(before, cell);
   const showsValues = cell.items.some(
     (item) => item.mentions.has('icuda') || (item.kind === 'statement' && item.isShown),
   );
-  const options = { fresh, flags, showsValues, isProgram: false };
+  const declared = new Set(cell.items.flatMap((item) => (item.kind === 'variable' ? item.names : [])));
+  const options = { ...fallbacks, fresh, flags, showsValues, declared, isProgram: false };
   let { graph, sequence } = gather(scope, cell, { ...options, reused: new Set() });
   const reused = reusableKernels(graph, scope, fresh);
   if (reused.size) ({ graph, sequence } = gather(scope, cell, { ...options, reused }));
-  const { text, lighterText } = write(graph, scope, cell, ['icuda.h', 'icuda/cell.h']);
-  return { text, lighterText, scope, retired, reset, sequence, kernels: [...graph.kernels.values()] };
+  const inHeaders = scope.state.entries.filter(({ definition }) => definition.context.header);
+  return {
+    ...write(graph, scope, cell, ['icuda.h', 'icuda/cell.h']),
+    ...{ scope, fresh, retired, sequence, kernels: [...graph.kernels.values()] },
+    deviceStorage: deviceStorageOf(scope, [...new Set([...graph.entries.keys(), ...inHeaders])]),
+    overloads: graph.linkage.overloads,
+    editsHeaders: graph.headers.areEdited,
+    warnings: [...warnings, ...staleCodeWarnings(scope, sequence.items), ...limitWarnings(scope, cell)],
+  };
 }
 
 /** A program as it would be compiled from a file. */
@@ -44,15 +66,27 @@ export function programAlone({ text, file }: CellSource): string {
 export function programInNotebook(notebook: Scope, cell: ParsedCell): string | undefined {
   const { scope, fresh } = define(notebook.with({ variables: new Map() }), cell);
   const showsValues = cell.items.some((item) => item.mentions.has('icuda'));
-  const { graph } = gather(scope, cell, { fresh, flags: [], showsValues, isProgram: true, reused: new Set() });
+  const { graph } = gather(scope, cell, {
+    fresh,
+    flags: [],
+    showsValues,
+    isProgram: true,
+    reused: new Set(),
+    declared: new Set(),
+  });
   const borrowsMacros = cell.items.some(({ macros }) =>
-    [...macros.values()].some(({ span }) => span.cell.file !== cell.source.file),
+    [...macros.values()].some(({ span, isExternal }) => !isExternal && span.cell.file !== cell.source.file),
   );
   const isOwnHeader = (name: string) => cell.headers.some((header) => header.name === name);
   const borrows =
-    borrowsMacros || graph.entries.size > fresh.length || !scope.state.headers.every(({ name }) => isOwnHeader(name));
+    borrowsMacros ||
+    inCells([...graph.entries.keys()]).length > fresh.length ||
+    !scope.state.headers.every(({ name }) => isOwnHeader(name));
   return borrows ? write(graph, scope, cell, showsValues ? ['icuda.h'] : []).text : undefined;
 }
+
+const inCells = (entries: readonly Entry[]) =>
+  entries.map(({ definition }) => definition).filter(({ context }) => !context.header);
 
 function gather(scope: Scope, cell: ParsedCell, options: GraphOptions): { graph: Graph; sequence: Sequence } {
   const view = { scope, variable: (name: string) => sequence.binding(name) };
@@ -94,25 +128,27 @@ function write(
   own: readonly string[],
 ): Pick<Plan, 'text' | 'lighterText'> {
   const standard = [...new Set([...alwaysIncluded, ...graph.nodes.flatMap(({ headers }) => headers).sort()])];
+  const { leading } = graph.headers;
   const code = writeCode(graph, scope);
   const under = (headers: readonly Header[]) => {
     const writer = new Writer().emit([...own, ...standard].map((header) => `#include <${header}>`).join('\n'));
     for (const header of headers) writer.header(header);
     return writer.text + code;
   };
-  const lighter = withoutHeavyHeaders(scope.state.headers, code, cell.headers);
-  return { text: under(scope.state.headers), lighterText: lighter && under(lighter) };
+  const lighter =
+    leading.length < scope.state.headers.length ? undefined : withoutHeavyHeaders(leading, code, cell.headers);
+  return { text: under(leading), lighterText: lighter && under(lighter) };
 }
 
 function writeCode(graph: Graph, scope: Scope): string {
   const writer = new Writer();
   // A using-directive may name a namespace whose contents the unit does not need.
   const namespaces = new Map(
-    scope.state.entries.map(({ definition: { context } }) => [JSON.stringify(context.namespaces), context]),
+    inCells(scope.state.entries).map(({ context }) => [JSON.stringify(context.namespaces), context]),
   );
   for (const context of namespaces.values())
     writer.within({ ...context, guard: '', pack: '', hasCLinkage: false }, () => {});
-  for (const { definition } of graph.entries.keys()) {
+  for (const definition of inCells([...graph.entries.keys()])) {
     const forward = definition.type?.forward;
     if (forward) writer.at(definition.span).within(definition.context, () => writer.emit(forward));
   }
@@ -121,5 +157,7 @@ function writeCode(graph: Graph, scope: Scope): string {
     node.write(writer);
     node.isWritten = true;
   }
+  // nvcc's own code, which follows, names every kernel.
+  if (graph.linkage.overloads.length) writer.emit('#pragma GCC diagnostic ignored "-Wdeprecated-declarations"');
   return writer.text;
 }

@@ -1,9 +1,9 @@
 // Writes variables, new and old, and the statements between them.
 import type { Variable } from '../scope/scope.js';
-import type { Statement, VariableDeclaration } from '../syntax/item.js';
+import type { ArrayParts, Statement, VariableDeclaration } from '../syntax/item.js';
 import { textAt } from '../syntax/tokens.js';
 import { runOnLoad } from './definitions.js';
-import { decltypeEdits, localDeclarations, type Binding } from './node.js';
+import { blockDeclarations, decltypeEdits, localDeclarations, type Binding } from './node.js';
 import type { Writer } from './writer.js';
 
 const typeOf = ({ references }: VariableDeclaration, name: string) =>
@@ -19,8 +19,8 @@ export function writeNewVariable(
   uses: readonly Binding[],
 ): void {
   writer.at(declaration.span).emit(`namespace ${namespace} {`);
-  if (declaration.hasLambda) {
-    // Captures and extended lambdas are illegal at namespace scope, so this becomes a function's static.
+  if (declaration.hasLambda || uses.some(({ inBlock }) => inBlock)) {
+    // Captures, extended lambdas and variable-length arrays are illegal at namespace scope, so this becomes a function's static.
     writeFactory(writer, declaration, uses, { isReal: true });
     writer.emit(runOnLoad('icuda_made', 'icuda_make()'), ...declaration.names.map((name) => fetch(name, `"${name}"`)));
   } else {
@@ -30,18 +30,58 @@ export function writeNewVariable(
   writer.emit('}');
 }
 
+/** A variable-length array lives on the heap. Later cells know its length, and see an ordinary array. */
+export function writeNewArray(
+  writer: Writer,
+  declaration: VariableDeclaration,
+  { declarator, bounds }: ArrayParts,
+  namespace: string,
+  uses: readonly Binding[],
+): void {
+  const [name] = declaration.names;
+  const { specifiersAt } = declaration;
+  writer.at(declaration.span).emit(`namespace ${namespace} {`, localDeclarations(uses));
+  writer.code(declaration, [
+    { start: specifiersAt, end: specifiersAt, text: 'typedef ' },
+    { ...declarator, text: 'icuda_element' },
+  ]);
+  bounds.forEach((span, i) =>
+    writer
+      .emit(`const long icuda_bound${i} = (`)
+      .code({ ...declaration, span })
+      .emit(');'),
+  );
+  const lengths = bounds.map((_, i) => `icuda_bound${i}`).join(', ');
+  writer.emit(
+    runOnLoad('icuda_before', ...retire(declaration)),
+    `icuda_element* const icuda_data = ::icuda::cell::keepArray<icuda_element>("${name}", {${lengths}});`,
+    bounds.length === 1 ? `[[maybe_unused]] icuda_element* const ${name} = icuda_data;` : '',
+    '}',
+  );
+}
+
+export function arrayInBlock(name: string, { bounds }: ArrayParts, namespace: string): string {
+  const shape = bounds.map((_, i) => `[::${namespace}::icuda_bound${i}]`).join('');
+  const element = `::${namespace}::icuda_element`;
+  return `[[maybe_unused]] ${element} (&${name})${shape} = *reinterpret_cast<${element} (*)${shape}>(::${namespace}::icuda_data);`;
+}
+
+/** No template takes a variable-length array, so one is shown through its pointer. */
+const asPointer = (binding: Binding): Binding =>
+  binding.inBlock ? { ...binding, inBlock: `auto* ${binding.name} = ::${binding.namespace}::icuda_data;` } : binding;
+
 /** Refers to a variable of an earlier cell. `handle` is its quoted name, or its serial number if that was reused. */
 export function writeOldVariable(
   writer: Writer,
-  { name, type, constant }: Variable,
+  { name, type, constant, classKey = '' }: Variable,
   namespace: string,
   handle: string,
 ): void {
   const declaration =
     constant === undefined
-      ? `auto& ${name} = ::icuda::cell::at<${type}>(${handle});`
-      : `constexpr auto ${name} = static_cast<${type.replace(/ const$/, '')}>(${constant}ull);`;
-  writer.emit(`namespace ${namespace} { [[maybe_unused]] ${declaration} }`);
+      ? `using icuda_type = ${classKey} ${type}; [[maybe_unused]] auto& ${name} = ::icuda::cell::variable<icuda_type>(${handle});`
+      : `[[maybe_unused]] constexpr auto ${name} = static_cast<${type.replace(/ const$/, '')}>(${constant}ull);`;
+  writer.emit(`namespace ${namespace} { ${declaration} }`);
 }
 
 /** Refers to an earlier variable whose type has no name: its declaration is compiled again, only to get the type. */
@@ -70,12 +110,12 @@ function writeFactory(
   uses: readonly Binding[],
   { isReal }: { isReal: boolean },
 ): void {
-  const { names, specifiersAt, isStatic, captured } = declaration;
+  const { names, specifiersAt, isStatic } = declaration;
   const calls = (list: string[]) => (isReal ? list.map((call) => `${call};`) : []);
   writer.emit(
     ...names.map((name) => `struct icuda_tag_${name};`),
     'void icuda_make() {',
-    localDeclarations(uses, captured),
+    blockDeclarations(uses, declaration),
     '{',
     ...calls(retire(declaration)),
   );
@@ -103,7 +143,13 @@ export function writeStatements(
 ): void {
   writer.emit(`static void ${id}() {`);
   for (const { statement, uses } of statements) {
-    writer.at(statement.span).emit('{', localDeclarations(uses, statement.captured), statement.isShown ? '{ (' : '{');
+    writer
+      .at(statement.span)
+      .emit(
+        '{',
+        blockDeclarations(statement.isShown && statement.tokens.length === 1 ? uses.map(asPointer) : uses, statement),
+        statement.isShown ? '{ (' : '{',
+      );
     const code = () => writer.code(statement, decltypeEdits(statement, uses));
     writer.withMacro('return', returnMacro(statement), code);
     writer.emit(statement.isShown ? '), ::icuda::detail::Result{}; } }' : '; } }');

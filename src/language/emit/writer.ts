@@ -3,6 +3,8 @@ import type { Code, Context } from '../syntax/item.js';
 import type { Macros } from '../syntax/macros.js';
 import type { Header } from '../syntax/preprocess.js';
 
+export const lineMark = (at: Pick<Span, 'cell' | 'start'>) => `#line ${lineOf(at)} ${JSON.stringify(at.cell.file)}`;
+
 /** Builds a unit's text. Every line gets a `#line` directive; generated lines get that of the code they belong to. */
 export class Writer {
   private readonly lines: string[] = [];
@@ -14,7 +16,7 @@ export class Writer {
 
   /** Attributes the generated code that follows to this span's first line. */
   at(span: Pick<Span, 'cell' | 'start'>): this {
-    this.mark = `#line ${lineOf(span)} "${span.cell.file}"`;
+    this.mark = lineMark(span);
     return this;
   }
 
@@ -32,8 +34,14 @@ export class Writer {
     return this.at({ cell: span.cell, start: Math.max(span.start, span.end - 1) });
   }
 
-  header({ span, name, macros }: Header): void {
-    this.underMacros(macros, [], () => this.at(span).emit(name.startsWith('#') ? name : `#include ${name}`));
+  /** `text` stands in place of the directive, if it is given. */
+  header({ span, name, macros, guard, blocks }: Header, text = name.startsWith('#') ? name : `#include ${name}`): this {
+    if (guard) this.lines.push(`#if ${guard}`);
+    this.at(span).emit(...blocks);
+    this.underMacros(macros, [], () => this.at(span).emit(text));
+    this.emit('}'.repeat(blocks.length));
+    if (guard) this.lines.push('#endif');
+    return this;
   }
 
   withMacro(name: string, value: string | undefined, write: () => void): void {
@@ -55,10 +63,11 @@ export class Writer {
     if (guard) this.lines.push('#endif');
   }
 
-  private underMacros(macros: Macros, others: readonly string[], write: () => void): void {
-    const names = new Set([...macros.keys(), ...others]);
+  private underMacros(all: Macros, others: readonly string[], write: () => void): void {
+    const macros = [...all.values()].filter(({ isExternal }) => !isExternal);
+    const names = new Set([...macros.map(({ name }) => name), ...others]);
     for (const name of names) this.lines.push(`#pragma push_macro("${name}")`);
-    for (const { name, span } of macros.values()) {
+    for (const { name, span } of macros) {
       this.lines.push(`#undef ${name}`);
       this.at(span).emit(spanText(span));
     }

@@ -1,11 +1,13 @@
-// Adds a cell's definitions to a scope: what replaces what, and which variables cannot survive that.
-import { digest } from '../syntax/cell.js';
-import { isDefinition, namespacePrefix, type Definition } from '../syntax/item.js';
-import { withNested, type Macro, type Macros } from '../syntax/macros.js';
-import { reparse, type ParsedCell } from '../syntax/parse.js';
+// Adds a cell's definitions to a scope, and drops the variables that cannot survive that.
+import type { SourceWarning } from '../syntax/cell.js';
+import { isDefinition, type Definition } from '../syntax/item.js';
+import { type MacroChanges, macroText, withChanges } from '../syntax/macros.js';
+import type { ParsedCell } from '../syntax/parse.js';
 import type { Header } from '../syntax/preprocess.js';
-import { changedClass, layoutDigest } from './layout.js';
-import { codeDigest, isGlobal, type Entry, type Scope } from './scope.js';
+import { changedType, layoutDigest } from './layout.js';
+import { nextVersion, overrides, repeats, replaces, sharesKey } from './replacing.js';
+import { type Entry, isGlobal, nothingWithdrawn, type PlacedHeader, type Scope } from './scope.js';
+import { underMacros } from './under-macros.js';
 
 export interface Defined {
   scope: Scope;
@@ -13,140 +15,119 @@ export interface Defined {
   fresh: readonly Entry[];
   /** Variables to destroy before the cell runs. Those with a reason in `scope.state.dropped` are worth a note. */
   retired: readonly string[];
-  /** Device variables that are reset to their initial value, since their layout changed. */
-  reset: readonly string[];
+  warnings: readonly SourceWarning[];
 }
 
 export function define(before: Scope, cell: ParsedCell): Defined {
-  const macros = new Map(before.macros);
-  for (const [name, macro] of cell.macros) {
-    if (macro) macros.set(name, macro);
-    else macros.delete(name);
-  }
+  const { withdrawn, nextOrder } = before.state;
+  const macros = withChanges(before.macros, cell.macros);
   const all = cell.items.filter(isDefinition);
   const definitions = all.filter((one, i) => !all.slice(i + 1).some((later) => repeats(later, one)));
   const declared = new Set(cell.items.flatMap((item) => (item.kind === 'variable' ? item.names : [])));
 
-  const older = before.state.entries.map((entry) => underMacros(entry, cell.macros, macros, before));
-  const kept = older.filter(
-    (entry) => !isHiddenBy(declared, entry) && !definitions.some((newer) => replaces(newer, entry.definition)),
-  );
+  // What happens between push_macro and pop_macro is meant for the code that stands there.
+  const isPushed = (name: string) => before.pushedMacros.get(name)?.length || cell.pushedMacros.get(name)?.length;
+  const changes = new Map([...withdrawn.macros, ...[...cell.macros].filter(([name]) => !isPushed(name))]);
+  const older = before.state.entries.map((entry) => underMacros(entry, changes, macros, before));
+  const survives = (entry: Entry) =>
+    !isHiddenBy(declared, entry) &&
+    !definitions.some((newer) => (entry.definition.context.header ? overrides : replaces)(newer, entry.definition));
+  const kept = [...older, ...uncovered(before, older)].filter(survives);
+
   const generation = before.state.generation + 1;
   const placed = definitions.map((definition, i): Entry => {
-    const previous = older.find((entry) => sharesKey(definition, entry.definition));
-    const order = previous?.order ?? before.state.nextOrder + i;
+    const previous = [...withdrawn.entries, ...older].find((entry) => sharesKey(definition, entry.definition));
+    const order = previous?.order ?? nextOrder + i;
     return { definition, order, generation, values: new Set(), version: nextVersion(definition, previous) };
   });
-
   const base = before.with({
-    generation,
-    macros,
-    nextOrder: before.state.nextOrder + placed.length,
-    entries: [...kept, ...placed],
-    headers: mergeHeaders(before.state.headers, cell),
+    ...{ generation, macros, nextOrder: nextOrder + placed.length, entries: [...kept, ...placed] },
+    pushedMacros: new Map([...cell.pushedMacros].filter(([, stack]) => stack.length)),
+    headers: headersAfter(before, cell, changes),
+    withdrawn: nothingWithdrawn,
   });
-  const { scope, retired } = dropVariables(base, placed);
+  const { scope, retired } = dropVariables(base, placed, withdrawn.variables);
   const fresh = placed.map((entry) => ({ ...entry, values: valuesOf(entry.definition, scope, declared, definitions) }));
-  const reset = kept
-    .filter(
-      ({ definition: { kind, tokens } }) =>
-        kind === 'device-variable' && layoutDigest(before, tokens) !== layoutDigest(scope, tokens),
-    )
-    .concat(
-      kept.filter((entry) => entry.definition.kind === 'device-variable' && !before.state.entries.includes(entry)),
-    )
-    .flatMap(({ definition }) => [...definition.names.keys()]);
-  return { scope: scope.with({ entries: [...kept, ...fresh] }), fresh, retired, reset: [...new Set(reset)] };
-}
-
-const sharesKey = (a: Definition, b: Definition) => a.keys.some((key) => b.keys.includes(key));
-
-/** Within one cell, overloads that differ only in their template headers or guards all stay. */
-function repeats(later: Definition, earlier: Definition): boolean {
-  const isSameVariant = later.template === earlier.template && later.context.guard === earlier.context.guard;
-  const constraint = ({ tokens, function: parts }: Definition) =>
-    later.template
-      ? tokens
-          .filter(({ start }) => start < (parts?.headEnd ?? Infinity))
-          .map(({ text }) => text)
-          .join()
-      : '';
-  return sharesKey(later, earlier) && isSameVariant && constraint(later) === constraint(earlier);
-}
-
-function replaces(newer: Definition, older: Definition): boolean {
-  if (sharesKey(newer, older)) return true;
-  if (older.kind === 'member' && newer.type && newer.names.has(older.owners[0] ?? '')) {
-    return !newer.type.undefinedMembers.has(older.function?.signature ?? [...older.names.keys()].join());
-  }
-  const isSamePlace = (definition: Definition) =>
-    !definition.owners.length && namespacePrefix(definition.context) === namespacePrefix(older.context);
-  const name = [...newer.names.keys()].find((candidate) => older.names.has(candidate));
-  if (name === undefined || !isSamePlace(newer) || !isSamePlace(older)) return false;
-
-  if (older.kind === 'forward') return newer.kind !== 'type' || Boolean(newer.template) !== Boolean(older.template);
-  if (newer.kind === 'forward' || newer.kind === 'prototype') return false;
-  if (newer.function && older.function) {
-    // A prototype stays only for the default arguments that it alone gives.
-    const givesDefaults = older.function.defaults.length > 0 && !newer.function.defaults.length;
-    return older.kind === 'prototype' && newer.function.signature === older.function.signature && !givesDefaults;
-  }
-  // A function and anything else cannot share a name, but a template keeps its specialisations.
-  return Boolean(newer.function) !== Boolean(older.function) && newer.kind !== 'other' && older.kind !== 'other';
-}
-
-function isHiddenBy(variables: ReadonlySet<string>, entry: Entry): boolean {
-  const { kind, names } = entry.definition;
-  return (
-    (kind === 'constant' || kind === 'device-variable') &&
-    isGlobal(entry) &&
-    [...names.keys()].some((name) => variables.has(name))
-  );
-}
-
-function nextVersion(definition: Definition, previous: Entry | undefined): string {
-  const isUnchanged = previous && codeDigest(previous.definition) === codeDigest(definition);
-  if (isUnchanged && definition.kind !== 'namespace-variable') return previous.version;
-  return digest(codeDigest(definition), previous?.version ?? '');
-}
-
-/** Reparses a definition under changed macros. A new value affects only code that already used or tested the macro. */
-function underMacros(entry: Entry, changes: ReadonlyMap<string, Macro | undefined>, all: Macros, outer: Scope): Entry {
-  const { macros, tested } = entry.definition;
-  const reaching = [...changes].filter(([name, macro]) => (macro && macros.has(name)) || tested.has(name));
-  if (!reaching.length) return entry;
-
-  const updated = new Map([...macros].filter(([name]) => !reaching.some(([changed]) => changed === name)));
-  const newValues = withNested(
-    reaching.flatMap(([, macro]) => macro ?? []),
-    (name) => all.get(name),
-  );
-  const definition = reparse(entry.definition, new Map([...updated, ...newValues]), outer);
-  const gained = [...definition.mentions].filter((name) => !entry.definition.mentions.has(name));
-  const isSame = codeDigest(definition) === codeDigest(entry.definition);
-  if (isSame && !reaching.some(([name]) => tested.has(name))) return entry;
+  const changed = kept.filter((entry) => older.includes(entry) && !before.state.entries.includes(entry));
   return {
-    ...entry,
-    definition,
-    values: new Set([...entry.values, ...gained]),
-    version: isSame ? entry.version : nextVersion(definition, entry),
+    ...{ scope: scope.with({ entries: [...kept, ...fresh] }), fresh, retired: [...withdrawn.retired, ...retired] },
+    warnings: changedAfterUndef(cell, changed, before),
   };
 }
 
-function mergeHeaders(older: readonly Header[], cell: ParsedCell): Header[] {
-  const updated = older.map((header) => ({
-    ...header,
-    macros: new Map([...header.macros].map(([name, macro]) => [name, cell.macros.get(name) ?? macro])),
-  }));
-  // A header that a cell includes twice, under different macros, is meant to be read twice.
-  const isIncludedAgain = ({ name }: Header) => cell.headers.some((header) => header.name === name);
-  const inPlace = updated.flatMap((header, i) => {
-    if (!isIncludedAgain(header)) return [header];
-    return updated.findIndex(({ name }) => name === header.name) === i
-      ? cell.headers.filter(({ name }) => name === header.name)
-      : [];
+/** The device variables that start again from their initial value, since their layout changed. */
+export function resetVariables(before: Scope, after: Scope, fresh: readonly Entry[]): string[] {
+  const isReset = ({ definition }: Entry) => {
+    const old = before.state.entries.find((entry) => sharesKey(definition, entry.definition));
+    return old && layoutDigest(before, old.definition.tokens) !== layoutDigest(after, definition.tokens);
+  };
+  return after.state.entries
+    .filter((entry) => entry.definition.kind === 'device-variable' && !fresh.includes(entry) && isReset(entry))
+    .flatMap(({ definition }) => [...definition.names.keys()]);
+}
+
+/** The definitions that a withdrawn one had replaced, and that hold again now. */
+function uncovered(scope: Scope, live: readonly Entry[]): Entry[] {
+  const { withdrawn, records, userHeaders } = scope.state;
+  if (!withdrawn.entries.length) return [];
+  const earlier = [...userHeaders.files, ...records].flatMap(({ definitions }) => definitions);
+  const found = withdrawn.entries.flatMap((gone) => {
+    const definition = earlier.findLast((one) => one.kind !== 'prototype' && sharesKey(one, gone.definition));
+    if (!definition || live.some((entry) => replaces(entry.definition, definition))) return [];
+    const values = valuesOf(definition, scope, new Set(), []);
+    const entry = { ...gone, definition, values, version: nextVersion(definition, gone) };
+    const changed = [...scope.macros].filter(
+      ([name, now]) => macroText(now) !== macroText(definition.macros.get(name)),
+    );
+    return underMacros(entry, new Map(changed), scope.macros, scope);
   });
-  return [...inPlace, ...cell.headers.filter((header) => !inPlace.includes(header))];
+  return found.filter((entry, i) => found.findIndex((other) => other.definition.keys === entry.definition.keys) === i);
+}
+
+/** In a file, `#undef` and a new `#define` leave the code above alone. Here they count as an edit. */
+function changedAfterUndef({ source, macros }: ParsedCell, changed: readonly Entry[], before: Scope): SourceWarning[] {
+  return [...macros].flatMap(([name, macro]) => {
+    const users = changed.filter(({ definition }) => definition.macros.has(name) || definition.tested.has(name));
+    const start = users.length ? source.text.search(new RegExp(`#\\s*undef\\s+${name}\\b`)) : -1;
+    if (start < 0 || macroText(macro) === macroText(before.macros.get(name))) return [];
+    const names = users.flatMap(({ definition }) => [...definition.names.keys()]).join(', ');
+    return {
+      at: { cell: source, start },
+      sentence: `changing ${name} also changes ${names} of earlier cells, which it would not in a file.`,
+      advice: `To leave them as they were, put #pragma push_macro("${name}") first. To change them, leave out the #undef.`,
+    };
+  });
+}
+
+function isHiddenBy(variables: ReadonlySet<string>, entry: Entry): boolean {
+  const { kind, names, context } = entry.definition;
+  const isValue = (kind === 'constant' || kind.endsWith('-variable')) && !context.header;
+  return isValue && isGlobal(entry) && [...names.keys()].some((name) => variables.has(name));
+}
+
+/** The notebook's headers with a cell's. One that is included again keeps its place. */
+export function headersAfter(
+  { state }: Scope,
+  cell: Pick<ParsedCell, 'headers'> & Partial<Pick<ParsedCell, 'items'>>,
+  changes: MacroChanges,
+): PlacedHeader[] {
+  const updated = state.headers.map((header) => {
+    const macros = [...header.macros].flatMap(([name, macro]) => {
+      const isWithdrawn = state.withdrawn.macros.has(name) && !changes.get(name);
+      return isWithdrawn ? [] : [[name, changes.get(name) ?? macro] as const];
+    });
+    return { ...header, macros: new Map(macros) };
+  });
+  const above = ({ span }: Header) => cell.items?.filter((item) => isDefinition(item) && item.span.start < span.start);
+  const own = cell.headers.map((header) => ({ ...header, order: state.nextOrder + (above(header)?.length ?? 0) }));
+  // A header that a cell includes twice, under different macros, is meant to be read twice.
+  const isSame = (a: Header, b: Header) => a.name === b.name && a.guard === b.guard;
+  const inPlace = updated.flatMap((header, i) => {
+    const again = own.filter((other) => isSame(other, header)).map((other) => ({ ...other, order: header.order }));
+    if (!again.length) return [header];
+    return updated.findIndex((other) => isSame(other, header)) === i ? again : [];
+  });
+  return [...inPlace, ...own.filter((header) => !updated.some((other) => isSame(other, header)))];
 }
 
 function valuesOf(
@@ -163,29 +144,31 @@ function valuesOf(
   return new Set([...definition.mentions].filter(isValue));
 }
 
-function dropVariables(scope: Scope, fresh: readonly Entry[]): { scope: Scope; retired: string[] } {
+function dropVariables(scope: Scope, fresh: readonly Entry[], removed: readonly string[]) {
   const variables = new Map(scope.state.variables);
   const dropped = new Map(scope.state.dropped);
   const retired: string[] = [];
-  const retire = (name: string, reason?: string) => {
+  const retire = (name: string, reason?: string, fate = 'was defined again') => {
     if (!variables.delete(name)) return;
     if (reason) dropped.set(name, reason);
     for (const other of variables.values()) {
-      if (other.borrows.includes(name))
-        retire(other.name, reason ?? `${name}, which it referred to, was defined again`);
+      if (other.borrows.includes(name)) retire(other.name, reason ?? `${name}, which it referred to, ${fate}`);
     }
     retired.push(name);
   };
 
-  for (const name of fresh
-    .filter(isGlobal)
-    .flatMap(({ definition }) => (definition.kind === 'prototype' ? [] : [...definition.names.keys()]))) {
-    retire(name);
-    dropped.delete(name);
+  for (const name of removed) retire(name, undefined, 'was removed');
+  for (const { definition } of fresh) {
+    for (const name of definition.kind === 'prototype' ? [] : definition.names.keys()) {
+      // C++ lets a variable have the name of a class, as in `struct stat stat`.
+      const isOwnType = definition.type && variables.get(name)?.layouts.has(name);
+      if (isGlobal({ definition }) && !isOwnType) retire(name);
+      if (!retired.includes(name) || isGlobal({ definition })) dropped.delete(name);
+    }
   }
   for (const { name, layouts } of variables.values()) {
-    const type = layouts.size ? changedClass(scope, layouts) : undefined;
-    if (type) retire(name, `the layout of ${type} changed`);
+    const reason = layouts.size ? changedType(scope, layouts) : undefined;
+    if (reason) retire(name, reason);
   }
   return { scope: scope.with({ variables, dropped }), retired };
 }

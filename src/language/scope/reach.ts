@@ -1,5 +1,5 @@
 // Which definitions a piece of code needs. Only those go into its unit, so a broken or heavy one costs nothing.
-import type { Code } from '../syntax/item.js';
+import type { Code, Definition } from '../syntax/item.js';
 import { isGlobal, type Entry, type Scope } from './scope.js';
 
 /** The definitions that `code` names. If `values` is given, only those names may mean a global constant. */
@@ -14,12 +14,18 @@ export function entriesNamedBy(scope: Scope, code: Code, values?: ReadonlySet<st
   return [...bare, ...qualified].filter((entry) => !isClassMember(entry));
 }
 
+/** The templates that a specialisation may be one of. */
+export function templatesOf(scope: Scope, { names }: Definition): Entry[] {
+  const named = [...names.keys()].flatMap((name) => scope.named(name));
+  return named.filter(({ definition: one }) => one.template && !one.isSpecialization && one.kind !== 'member');
+}
+
 /** Definitions that the reached ones need without naming them: members, operators, specialisations. */
 export function implicitlyNeeded(scope: Scope, isReached: (entry: Entry) => boolean): Entry[] {
   const hasClass = (name: string) => scope.named(name).some((entry) => entry.definition.type && isReached(entry));
   return scope.state.entries.filter((entry) => {
     const { kind, owners, isImplicit, mentions, function: parts } = entry.definition;
-    if (isReached(entry)) return false;
+    if (isReached(entry) || entry.definition.context.header) return false;
     if (owners.some((owner) => scope.isClass(owner))) return owners.some(hasClass);
     if (!isImplicit) return false;
     return (

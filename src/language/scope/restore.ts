@@ -1,4 +1,4 @@
-import { changedClass } from './layout.js';
+import { changedType } from './layout.js';
 import { isGlobal, type Scope, type ScopeState } from './scope.js';
 
 /** The current definitions with the variables of an earlier state, except those that no longer fit them. */
@@ -9,7 +9,7 @@ export function withOnlyVariables(
 ): Scope {
   const variables = new Map(
     [...earlier.variables].filter(
-      ([name, { layouts }]) => !changedClass(scope, layouts) && !scope.named(name).some(isGlobal),
+      ([name, { layouts }]) => !changedType(scope, layouts) && !scope.named(name).some(isGlobal),
     ),
   );
   const dropped = new Map(scope.state.dropped);

@@ -1,9 +1,10 @@
-import { digest } from '../syntax/cell.js';
+import { type CellSource, digest } from '../syntax/cell.js';
 import type { Code, Definition, VariableDeclaration } from '../syntax/item.js';
-import type { Macros } from '../syntax/macros.js';
+import type { MacroChanges, Macros } from '../syntax/macros.js';
 import type { NameKind } from '../syntax/names.js';
 import { aliasTarget, type OuterScope } from '../syntax/parse.js';
-import type { Header } from '../syntax/preprocess.js';
+import type { Header, MacroStacks } from '../syntax/preprocess.js';
+import type { UserHeader } from '../syntax/user-header.js';
 
 /** A definition as the notebook holds it. */
 export interface Entry {
@@ -28,8 +29,14 @@ export interface Variable {
   name: string;
   /** Its type, as the demangler spells it. */
   type: string;
+  /** The keyword that its declaration had before the type's name. */
+  classKey?: string;
   /** The worker's number for it, which still finds its storage once the name is declared again. */
   serial: number;
+  /** Which cell declared it, counted as for an Entry. */
+  generation?: number;
+  /** The functions and classes whose compiled code it may hold, each with a digest of that code. */
+  holds?: ReadonlyMap<string, string>;
   /** The bits of a const integer, so that later cells can use it as a constant. */
   constant?: string;
   layouts: Layouts;
@@ -41,14 +48,70 @@ export interface Variable {
   origin?: { declaration: VariableDeclaration; scope: Scope; uses: ReadonlyMap<string, Variable> };
 }
 
+/** A header, and its position among the definitions. */
+export interface PlacedHeader extends Header {
+  order: number;
+}
+
+/** The user's own files that the notebook's headers lead to, as they were last read. */
+export interface UserHeaders {
+  /** Changes with anything that could change what they define. */
+  digest: string;
+  /** Each comes after those that it includes. */
+  files: readonly UserHeader[];
+  /** By the name in a cell's `#include`, the file that was found. */
+  paths: ReadonlyMap<string, string>;
+}
+
+/** What one stretch of a cell's code defined. It is kept if the cell has an id, or conditionals. */
+export interface CellRecord {
+  /** The front end's id for the cell, and the execution count of this run. */
+  id?: string;
+  count: number;
+  source: CellSource;
+  definitions: readonly Definition[];
+  macros: MacroChanges;
+  headers: readonly Header[];
+  conditionals?: Conditionals;
+}
+
+/** How a cell's top-level `#if`s went, and what it takes to ask again. */
+export interface Conditionals {
+  /** The notebook's headers and macros before the cell. */
+  headers: readonly Header[];
+  macros: Macros;
+  /** Equal whenever the same branches are taken. */
+  outcome: string;
+  /** The offsets of the statements and variables that ran. */
+  steps: readonly number[];
+}
+
+/** What has been taken out of the scope for the coming cell, which `define` then accounts for. */
+interface Withdrawn {
+  entries: readonly Entry[];
+  macros: MacroChanges;
+  /** Variables that are still in the scope, and those that are gone from it but not yet destroyed. */
+  variables: readonly string[];
+  retired: readonly string[];
+}
+
+export const nothingWithdrawn: Withdrawn = { entries: [], macros: new Map(), variables: [], retired: [] };
+export const noUserHeaders: UserHeaders = { digest: '', files: [], paths: new Map() };
+
 export interface ScopeState {
   generation: number;
   nextOrder: number;
   entries: readonly Entry[];
   macros: Macros;
-  headers: readonly Header[];
+  externalMacros: Macros;
+  pushedMacros: MacroStacks;
+  headers: readonly PlacedHeader[];
+  userHeaders: UserHeaders;
+  /** In the order in which they ran. */
+  records: readonly CellRecord[];
+  withdrawn: Withdrawn;
   variables: ReadonlyMap<string, Variable>;
-  /** Why each of these names no longer has a variable, to complete "… was dropped when ". */
+  /** Why each of these names is no longer defined, to complete "… was dropped, because ". */
   dropped: ReadonlyMap<string, string>;
   /** Fingerprints of the kernels that the worker holds compiled. */
   kernels: ReadonlySet<string>;
@@ -63,7 +126,8 @@ export function codeDigest(code: Code): string {
   return known;
 }
 
-export const isGlobal = ({ definition }: Entry) => !definition.context.namespaces.length && !definition.owners.length;
+export const isGlobal = ({ definition }: Pick<Entry, 'definition'>) =>
+  !definition.context.namespaces.length && !definition.owners.length;
 
 /** Everything that the notebook has defined and declared. It is immutable: a cell that succeeds makes a new one. */
 export class Scope implements OuterScope {
@@ -72,7 +136,12 @@ export class Scope implements OuterScope {
     nextOrder: 0,
     entries: [],
     macros: new Map(),
+    externalMacros: new Map(),
+    pushedMacros: new Map(),
     headers: [],
+    userHeaders: noUserHeaders,
+    records: [],
+    withdrawn: nothingWithdrawn,
     variables: new Map(),
     dropped: new Map(),
     kernels: new Set(),
@@ -88,6 +157,14 @@ export class Scope implements OuterScope {
 
   get macros(): Macros {
     return this.state.macros;
+  }
+
+  get externalMacros(): Macros {
+    return this.state.externalMacros;
+  }
+
+  get pushedMacros(): MacroStacks {
+    return this.state.pushedMacros;
   }
 
   /** The definitions that declare this name, in any namespace or class. */
@@ -112,6 +189,9 @@ export class Scope implements OuterScope {
     const entries = this.named(name).filter(({ definition }) => definition.kind !== 'member');
     return (entries.findLast(isGlobal) ?? entries.at(-1))?.definition.names.get(name);
   };
+
+  readonly isExtern = (name: string): boolean =>
+    this.named(name).some(({ definition: one }) => one.kind === 'prototype' && !one.function && one.context.header);
 
   readonly aliasOf = (name: string): readonly string[] | undefined => {
     const entry = this.named(name).at(-1);

@@ -22,6 +22,8 @@ export interface Span {
   end: number;
 }
 
+export const wholeOf = (cell: CellSource): Span => ({ cell, start: 0, end: cell.text.length });
+
 /** Replaces the text from `start` to `end`, which are offsets in the cell. */
 export interface Edit {
   start: number;
@@ -48,6 +50,13 @@ export function spanText({ cell, start, end }: Span, edits: readonly Edit[] = []
     offset = edit.end;
   }
   return text + cell.text.slice(offset, end);
+}
+
+/** Legal code that may not do what one .cu file would. */
+export interface SourceWarning {
+  at: Pick<Span, 'cell' | 'start'>;
+  sentence: string;
+  advice: string;
 }
 
 /** A mistake found before nvcc runs. */

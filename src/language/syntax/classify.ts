@@ -15,7 +15,7 @@ import {
 import { words } from './keywords.js';
 import type { NameContext, NameKind } from './names.js';
 import { describeRecord, enumerators } from './record.js';
-import { signatureOf } from './signature.js';
+import { parameterTypesOf, signatureOf } from './signature.js';
 import { textAt, textsIn, type Range } from './tokens.js';
 import { describeVariable } from './variable.js';
 
@@ -74,12 +74,19 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
 
   const owners = id?.qualifiers ?? [];
   const inLibrary = libraryNamespaces.has(code.context.namespaces[0]?.name ?? owners[0] ?? '');
+  const [beforeStart, start] = [
+    code.tokens[declaration.specifiers.start - 1],
+    code.tokens[declaration.specifiers.start],
+  ];
   const definition: Definition = {
     ...plainDefinition(code, kind, names),
     owners,
     isImplicit:
       inLibrary || (kind === 'function' && (calledImplicitly.has(id?.name ?? '') || /^operator /.test(id?.name ?? ''))),
     template: templates.map((header) => `<${textsIn(code.tokens, header).join(' ')}>`).join(''),
+    isSpecialization:
+      keywords.has('template') && (id?.arguments !== undefined || !templates.some(({ from, to }) => from < to)),
+    attributesAt: (beforeStart?.end ?? 0) <= (start?.start ?? 0) ? start?.start : undefined,
     ...sharing(analysis, declaration, kind, nameContext),
   };
 
@@ -115,15 +122,19 @@ function kindOfDeclaration(
   if (first.id?.qualifiers.length) return 'member';
   if (first.parameters)
     return declaration.body === undefined && textAt(code.tokens, first.to - 1) !== 'delete' ? 'prototype' : 'function';
-  if (keywords.has('template') || keywords.has('__shared__')) return 'other';
+  if (keywords.has('__shared__')) return 'other';
   if (keywords.has('extern') && !first.initializer) return 'prototype';
 
   const isReadOnly = keywords.has('constexpr') || (keywords.has('const') && !first.isPointer && first.initializer);
   if (['__device__', '__constant__', '__managed__'].some((word) => keywords.has(word)))
     return isReadOnly ? 'other' : 'device-variable';
+  if (keywords.has('template')) return isReadOnly || nameContext.isProgram ? 'other' : 'namespace-variable';
   if (keywords.has('constexpr') || isConstantNumber(code, declaration, nameContext)) return 'constant';
   if (nameContext.isProgram) return 'other';
-  return code.context.namespaces.length ? 'namespace-variable' : 'variable';
+  const { namespaces, header } = code.context;
+  const needsOwnName =
+    keywords.has('thread_local') || keywords.has('__thread') || nameContext.isExtern(first.id?.name ?? '');
+  return namespaces.length || header || needsOwnName ? 'namespace-variable' : 'variable';
 }
 
 function functionParts(
@@ -151,6 +162,9 @@ function functionParts(
   const [open, close] = [written(list.from - 1), written(list.to)];
   return {
     isKernel: keywords.has('__global__'),
+    runsOnHost: !keywords.has('__global__') && (keywords.has('__host__') || !keywords.has('__device__')),
+    parameterTypes: parameterTypesOf(parser, declaration, list, nameContext.aliasOf),
+    inlineEdits: inlineEdits(code, declaration),
     headEnd: canSplit ? written(headEnd)?.start : undefined,
     headMentions: new Set(outline.mentions.filter(({ index }) => index < headEnd).map(({ name }) => name)),
     defaults: defaults.map(({ from, to }) => ({
@@ -171,7 +185,7 @@ function sharing(
   { isProgram }: NameContext,
 ): Pick<Definition, 'shared' | 'sharingEdits'> {
   const { tokens } = code;
-  const { keywords, start } = declaration.specifiers;
+  const { keywords } = declaration.specifiers;
   const own = kind === 'namespace-variable' ? [{ declaration, inFunction: false }] : [];
   const shared = [...own, ...outline.statics]
     .filter(
@@ -186,12 +200,15 @@ function sharing(
 
   const isStaticMember =
     kind === 'member' && !declaration.declarators[0]?.parameters && !keywords.has('const') && !isProgram;
-  const sharingEdits: Edit[] = [];
-  if ((shared.length && kind !== 'type') || isStaticMember) {
-    const [first, keyword] = [tokens[start], tokens[keywords.get('static') ?? -1]];
-    const isInline = ['inline', '__forceinline__', 'constexpr'].some((word) => keywords.has(word));
-    if (first && !isInline) sharingEdits.push({ start: first.start, end: first.start, text: 'inline ' });
-    if (keyword && !keyword.fromMacro) sharingEdits.push({ start: keyword.start, end: keyword.end, text: '' });
-  }
-  return { shared, sharingEdits };
+  const isShared = (shared.length > 0 && kind !== 'type') || isStaticMember;
+  return { shared, sharingEdits: isShared ? inlineEdits(code, declaration) : [] };
+}
+
+function inlineEdits({ tokens }: Code, { specifiers: { keywords, start } }: Declaration): Edit[] {
+  const edits: Edit[] = [];
+  const [first, keyword] = [tokens[start], tokens[keywords.get('static') ?? -1]];
+  const isInline = ['inline', '__inline__', '__forceinline__', 'constexpr'].some((word) => keywords.has(word));
+  if (first && !isInline) edits.push({ start: first.start, end: first.start, text: 'inline ' });
+  if (keyword && !keyword.fromMacro) edits.push({ start: keyword.start, end: keyword.end, text: '' });
+  return edits;
 }

@@ -1,4 +1,4 @@
-import { afterGroup } from './brackets.js';
+import { afterAngles, afterGroup, step } from './brackets.js';
 import type { Edit, Span } from './cell.js';
 import { DeclarationParser } from './declaration.js';
 import type { Code, Context } from './item.js';
@@ -47,6 +47,7 @@ export function analyse(raw: RawItem, source: Preprocessed, kindOf: NameTable): 
     !editable.some(({ from, to }) => from < index && index < to) ||
     (textAt(tokens, index - 1) === '::' && !isIdentifier(tokens[index - 2]));
 
+  const sizeofs = tokens.flatMap(({ text }, from) => (text === 'sizeof' ? { from, to: step(tokens, from + 1) } : []));
   const used = source.uses.filter(({ offset }) => within(offset)).map(({ macro }) => macro);
   const code: Code = {
     ...raw,
@@ -58,6 +59,13 @@ export function analyse(raw: RawItem, source: Preprocessed, kindOf: NameTable): 
     onlyLaunched: onlyBefore('<<<'),
     onlyCalled: onlyBefore('('),
     onlyPointedTo: onlyBefore('*', '&'),
+    addressed: namesOf(found.mentions.filter(({ index }) => !isCalled(tokens, index))),
+    evaluated: namesOf(bare.filter(({ index }) => !sizeofs.some(({ from, to }) => from < index && index < to))),
+    deviceStatics: found.deviceStatics,
+    unshared: found.statics.flatMap(({ declaration }) => {
+      const keyword = tokens[declaration.specifiers.keywords.get('static') ?? -1];
+      return keyword?.fromMacro ? keyword.start : [];
+    }),
     bodies,
     outerNames: new Set(tokens.filter((token, i) => isIdentifier(token) && isOuter(i)).map(({ text }) => text)),
     hasLambda: found.lambdas.length > 0,
@@ -69,6 +77,11 @@ export function analyse(raw: RawItem, source: Preprocessed, kindOf: NameTable): 
     }),
   };
   return { code, parser, outline: found };
+}
+
+function isCalled(tokens: readonly Token[], index: number): boolean {
+  const next = (textAt(tokens, index + 1) === '<' && afterAngles(tokens, index + 1)) || index + 1;
+  return ['(', '<<<'].includes(textAt(tokens, next));
 }
 
 function capturedBy(tokens: readonly Token[], lambda: Range, mentions: readonly Mention[]): Mention[] {

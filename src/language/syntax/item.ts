@@ -10,6 +10,8 @@ export interface Context extends DirectiveState {
   namespaces: readonly { name: string; isInline: boolean }[];
   /** Inside `extern "C" { … }`. */
   hasCLinkage: boolean;
+  /** The path of the user's header that it is in, if it is in no cell. */
+  header?: string;
 }
 
 /** A function body, into which generated declarations can be inserted. */
@@ -41,6 +43,14 @@ export interface Code {
   onlyCalled: ReadonlySet<string>;
   /** The mentions that are always followed by `*` or `&`, for which an incomplete type will do. */
   onlyPointedTo: ReadonlySet<string>;
+  /** The mentions that are used otherwise than by calling or launching them. */
+  addressed: ReadonlySet<string>;
+  /** The mentions that stand outside any `sizeof`. */
+  evaluated: ReadonlySet<string>;
+  /** The names of the static variables in its device code. */
+  deviceStatics: readonly string[];
+  /** The offsets of the static variables that cannot be shared between units. */
+  unshared: readonly number[];
   bodies: readonly Body[];
   /** Every name that occurs outside those bodies or after a leading `::`, whatever it means there. */
   outerNames: ReadonlySet<string>;
@@ -71,6 +81,15 @@ export interface VariableDeclaration extends Code {
   isBareLambda: boolean;
   /** Those of its names whose values its own initialiser reads. */
   readsItself: readonly string[];
+  isConst: boolean;
+  /** Present for a single array that would be legal with a variable length. */
+  array?: ArrayParts;
+}
+
+export interface ArrayParts {
+  /** From its name to the end of its bounds or initialiser. */
+  declarator: Span;
+  bounds: readonly Span[];
 }
 
 /** A static or namespace variable, which every unit that holds it must share. */
@@ -97,6 +116,10 @@ export type DefinitionKind =
 
 export interface FunctionParts {
   isKernel: boolean;
+  runsOnHost: boolean;
+  parameterTypes: readonly string[];
+  /** The edits that make it `inline`, with an external name. */
+  inlineEdits: readonly Edit[];
   /** Present if it can be declared apart from its body: the offset at which its head ends. */
   headEnd?: number;
   headMentions: ReadonlySet<string>;
@@ -134,6 +157,10 @@ export interface Definition extends Code {
   isImplicit: boolean;
   /** The text of its template headers; empty if it is no template. */
   template: string;
+  /** An explicit or partial specialisation, or an explicit instantiation. */
+  isSpecialization?: boolean;
+  /** Where an attribute may go. */
+  attributesAt?: number;
   function?: FunctionParts;
   type?: TypeParts;
   shared: readonly SharedVariable[];

@@ -1,7 +1,7 @@
 // Expands the notebook's own macros, only in order to see what a piece of code is and what it names.
 // nvcc is always given the text as written.
 import { closes, opens } from './brackets.js';
-import { SourceError, type CellSource, type Span } from './cell.js';
+import { SourceError, type CellSource, type Span, wholeOf } from './cell.js';
 import { tokenize, type Token } from './tokens.js';
 
 export interface Macro {
@@ -14,9 +14,13 @@ export interface Macro {
   span: Span;
   /** Defined under `#ifndef` of its own name, as a default or an include guard. */
   isDefault: boolean;
+  /** Defined by a flag or a header, so that a unit need not define it. */
+  isExternal?: boolean;
 }
 
 export type Macros = ReadonlyMap<string, Macro>;
+
+export type MacroChanges = ReadonlyMap<string, Macro | undefined>;
 
 export interface Directive {
   name: string;
@@ -41,6 +45,28 @@ export function parseMacro({ operands, span }: Directive, isDefault = false): Ma
   const parameters = list.filter((token) => token.kind === 'name').map((token) => token.text);
   if (variadic && list.at(-2)?.kind !== 'name') parameters.push('__VA_ARGS__');
   return { ...macro, parameters, variadic, body: rest.slice(close + 1) };
+}
+
+export function directivesOf({ cell, start, end }: Span): Directive[] {
+  return tokenize(cell.text, start, end).flatMap((token) =>
+    token.kind === 'directive' ? parseDirective(cell, token) : [],
+  );
+}
+
+/** The macros that these `#define` lines make, outside the notebook. */
+export function externalMacros(lines: readonly string[]): Macros {
+  const macros = lines.flatMap((text) => directivesOf(wholeOf({ file: 'icuda', text })).map((one) => parseMacro(one)));
+  return new Map(macros.map((macro) => [macro.name, { ...macro, isExternal: true }]));
+}
+
+/** A macro's definition without its whitespace, for comparing. */
+export const macroText = (macro: Macro | undefined) =>
+  macro && [macro.parameters?.join(), ...macro.body.map(({ text }) => text)].join(' ');
+
+/** `macros` after these changes, in which undefined removes one. */
+export function withChanges(macros: Macros, changes: MacroChanges): Macros {
+  const all = [...new Map([...macros, ...changes])];
+  return new Map(all.filter((pair): pair is [string, Macro] => pair[1] !== undefined));
 }
 
 const maxExpandedTokens = 500_000;

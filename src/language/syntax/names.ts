@@ -13,6 +13,8 @@ export type AliasTable = (name: string) => readonly string[] | undefined;
 export interface NameContext {
   kindOf: NameTable;
   aliasOf: AliasTable;
+  /** Whether one of the user's headers declares this variable `extern`, and so needs it to be a plain global. */
+  isExtern(name: string): boolean;
   /** In a program, variables are plain globals. */
   isProgram: boolean;
 }

@@ -19,6 +19,7 @@ export interface Outline {
   bodies: Range[];
   /** The declarations of statics that host code can change, in functions and in classes. */
   statics: { declaration: Declaration; inFunction: boolean }[];
+  deviceStatics: string[];
   lambdas: Range[];
 }
 
@@ -28,12 +29,12 @@ export function outline(parser: DeclarationParser, range: Range): Outline {
 
 class Outliner {
   private readonly tokens: readonly Token[];
-  private readonly result: Outline = { mentions: [], bodies: [], statics: [], lambdas: [] };
+  private readonly result: Outline = { mentions: [], bodies: [], statics: [], deviceStatics: [], lambdas: [] };
   private readonly bound = new Map<string, Range[]>();
   /** Tokens that name what is being declared. */
   private readonly declaring = new Set<number>();
   private readonly classBodies = new Set<number>();
-  private readonly deviceCode: Range[] = [];
+  private readonly deviceCode: (Range & { alsoOnHost: boolean })[] = [];
 
   constructor(
     private readonly parser: DeclarationParser,
@@ -109,15 +110,17 @@ class Outliner {
     const inFunction = this.result.bodies.some(({ to }) => declaration.from < to);
     if (body !== undefined) {
       if (!inFunction) this.result.bodies.push({ from: body, to: afterGroup(this.tokens, body) });
-      if (keywords.has('__global__') || keywords.has('__device__')) this.deviceCode.push(declaration);
+      if (keywords.has('__global__') || keywords.has('__device__'))
+        this.deviceCode.push({ ...declaration, alsoOnHost: keywords.has('__host__') });
     }
 
     const [first] = declarators;
     const isConstant = keywords.has('constexpr') || (keywords.has('const') && !inFunction && !first?.isPointer);
-    const onDevice = this.deviceCode.some(({ to }) => declaration.from < to);
-    if (block && keywords.has('static') && first && !first.parameters && !isConstant && !onDevice) {
-      this.result.statics.push({ declaration, inFunction });
-    }
+    const isStatic = ['static', 'thread_local', '__device__'].some((word) => keywords.has(word));
+    if (!block || !isStatic || !first || first.parameters || isConstant || keywords.has('extern')) return;
+    const device = this.deviceCode.findLast(({ to }) => declaration.from < to);
+    if (device) this.result.deviceStatics.push(...declarators.flatMap(({ id }) => id?.name ?? []));
+    if (!device || device.alsoOnHost) this.result.statics.push({ declaration, inFunction });
   }
 
   private parameters(list: Range, scopeEnd: number): void {
@@ -158,6 +161,7 @@ class Outliner {
     this.result.lambdas.push({ from: open, to: afterGroup(this.tokens, body) });
     const list = findOutside(this.tokens, { from: rest.from, to: body }, '(');
     if (list < body) this.parameters(inside(this.tokens, list), afterGroup(this.tokens, body));
-    if (findOutside(this.tokens, rest, '__device__') < body) this.deviceCode.push(inside(this.tokens, body));
+    if (findOutside(this.tokens, rest, '__device__') < body)
+      this.deviceCode.push({ ...inside(this.tokens, body), alsoOnHost: false });
   }
 }

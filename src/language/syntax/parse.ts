@@ -1,9 +1,17 @@
-import { type CellSource, SourceError } from './cell.js';
-import { isDefinition, type Definition, type Item } from './item.js';
-import type { Macro, Macros } from './macros.js';
+import { type CellSource, SourceError, wholeOf } from './cell.js';
+import { isDefinition, type Context, type Definition, type Item } from './item.js';
+import type { MacroChanges, Macros } from './macros.js';
 import type { NameContext, NameKind } from './names.js';
-import { preprocess, type Header, type Predefined, type Preprocessed } from './preprocess.js';
-import { nothingPredefined, split, topLevel } from './split.js';
+import {
+  type Branches,
+  everyBranch,
+  type Header,
+  type MacroContext,
+  type MacroStacks,
+  preprocess,
+  type Preprocessed,
+} from './preprocess.js';
+import { split, topLevel } from './split.js';
 
 export interface ParsedCell {
   source: CellSource;
@@ -12,37 +20,37 @@ export interface ParsedCell {
   items: readonly Item[];
   headers: readonly Header[];
   /** Each macro's state at the end of the cell; undefined after `#undef`. */
-  macros: ReadonlyMap<string, Macro | undefined>;
+  macros: MacroChanges;
+  pushedMacros: MacroStacks;
 }
 
 /** What earlier cells have declared. */
-export interface OuterScope extends Omit<NameContext, 'isProgram'> {
-  macros: Macros;
-}
+export interface OuterScope extends Omit<NameContext, 'isProgram'>, MacroContext {}
 
-export function parseCell(cell: CellSource, outer: OuterScope, predefined = nothingPredefined): ParsedCell {
+export function parseCell(cell: CellSource, outer: OuterScope, branches = everyBranch, context = topLevel): ParsedCell {
   try {
-    return readCell(cell, outer, predefined);
+    return readCell(cell, outer, branches, context);
   } catch (error) {
     // A stack overflow: templates and statements can nest without brackets, which have their own limit.
     throw error instanceof RangeError ? new SourceError('this cell nests too deeply', { cell, start: 0 }) : error;
   }
 }
 
-function readCell(cell: CellSource, outer: OuterScope, predefined: Predefined): ParsedCell {
-  const source = preprocess({ cell, start: 0, end: cell.text.length }, outer.macros, predefined);
+function readCell(cell: CellSource, outer: OuterScope, branches: Branches, context: Context): ParsedCell {
+  const source = preprocess(wholeOf(cell), outer, branches);
   // Two passes: a definition takes effect for its whole cell, so the first only gathers the names.
-  const gathered = readItems(source, outer, false, []);
+  const gathered = readItems(source, outer, false, [], context);
   const isProgram = gathered.some(
     (item) => item.kind === 'function' && item.keys.some((key) => key.startsWith('main(')),
   );
-  const items = readItems(source, outer, isProgram, gathered.filter(isDefinition));
-  return { source: cell, isProgram, items, headers: source.headers, macros: source.macros };
+  const items = readItems(source, outer, isProgram, gathered.filter(isDefinition), context);
+  const { headers, macros, pushedMacros } = source;
+  return { source: cell, isProgram, items, headers, macros, pushedMacros };
 }
 
 /** Reads a definition again under new values of its macros. */
 export function reparse(definition: Definition, macros: Macros, outer: OuterScope): Definition {
-  const source = preprocess(definition.span, macros, nothingPredefined);
+  const source = preprocess(definition.span, { macros, externalMacros: outer.externalMacros }, everyBranch);
   const cutAt = ({ edits }: Item) => edits.map(({ start }) => start).join();
   const again = readItems(source, outer, false, [], definition.context).find(
     (item) => cutAt(item) === cutAt(definition),
@@ -56,7 +64,7 @@ function readItems(
   outer: OuterScope,
   isProgram: boolean,
   known: readonly Item[],
-  context = topLevel,
+  context: Context,
 ): Item[] {
   const kinds = new Map<string, NameKind>();
   const aliases = new Map<string, readonly string[] | undefined>();
@@ -72,6 +80,7 @@ function readItems(
   const nameContext: NameContext = {
     kindOf: (name) => kinds.get(name) ?? outer.kindOf(name),
     aliasOf: (name) => (aliases.has(name) ? aliases.get(name) : outer.aliasOf(name)),
+    isExtern: outer.isExtern,
     isProgram,
   };
   return split(source, nameContext, learn, context);

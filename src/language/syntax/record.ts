@@ -41,6 +41,8 @@ function holdsData({ specifiers: { keywords, record }, declarators }: Declaratio
 function layoutOf(parser: DeclarationParser, head: RecordHead, aliasOf: AliasTable): string[] {
   const { tokens } = parser;
   const layout = textsIn(tokens, { from: head.keyIndex, to: head.body?.from ?? head.keyIndex });
+  // An enumeration's values are its layout.
+  if (head.key === 'enum' && head.body) return [...layout, ...textsIn(tokens, head.body)];
   const nested: { name: string; texts: string[] }[] = [];
 
   for (const { declaration, ...range } of membersOf(parser, head)) {

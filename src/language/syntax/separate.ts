@@ -1,11 +1,14 @@
 // Splits a declaration of several names, such as `const int R = 3, C = 4;`, so that each can be redefined alone.
 import { digest, type Edit } from './cell.js';
 import type { RawItem } from './code.js';
-import type { Declaration } from './declaration.js';
+import type { Declaration, Declarator } from './declaration.js';
+import type { NameContext } from './names.js';
 import { textsIn, type Range, type Token } from './tokens.js';
 
+const makesDefinition = /^(const|constexpr|extern|thread_local|__device__|__constant__|__managed__)$/;
+
 /** Returns one item for each name where the text can be cut, and otherwise the item unchanged. */
-export function separate(raw: RawItem, declaration: Declaration): RawItem[] {
+export function separate(raw: RawItem, declaration: Declaration, { kindOf, isExtern }: NameContext): RawItem[] {
   const { specifiers, declarators } = declaration;
   const { keywords, record } = specifiers;
   const [first, last] = [declarators[0], declarators.at(-1)];
@@ -16,14 +19,19 @@ export function separate(raw: RawItem, declaration: Declaration): RawItem[] {
     const name = record.name?.name ?? `icuda_unnamed_${digest(...textsIn(raw.tokens, whole))}`;
     const naming = { from: record.body.from - 1, to: record.body.from - 1, text: record.name ? '' : name };
     const type = replace(raw, [{ from: 0, to: whole.from }, naming, { from: whole.to, to: last.to }]);
-    const variables = replace(raw, [{ ...whole, text: name }]);
+    // `struct probe {…} probe;` needs the keyword, since the variable hides the type.
+    const variables = replace(raw, [{ ...whole, text: `${record.key} ${name}` }]);
     return type && variables ? [type, variables] : [raw];
   }
 
-  const isDefinition = ['const', 'constexpr', '__device__', '__constant__', '__managed__'].some((word) =>
-    keywords.has(word),
-  );
-  if (declarators.length === 1 || !(isDefinition || raw.context.namespaces.length)) return [raw];
+  const isDefinition = [...keywords.keys()].some((word) => makesDefinition.test(word));
+  const isOfAnotherKind = ({ id, parameters, bounds }: Declarator) =>
+    Boolean(parameters) ||
+    isExtern(id?.name ?? '') ||
+    bounds.some((bound) => textsIn(raw.tokens, bound).some((text) => /^(variable|function)$/.test(kindOf(text) ?? '')));
+  const { namespaces, header } = raw.context;
+  const isWanted = isDefinition || namespaces.length || header || declarators.some(isOfAnotherKind);
+  if (declarators.length === 1 || !isWanted) return [raw];
   const parts = declarators.flatMap(
     ({ from, to }) =>
       replace(raw, [
@@ -45,7 +53,10 @@ function replace(raw: RawItem, cuts: readonly (Range & { text?: string })[]): Ra
     const [start, end] = [tokens[from]?.start, tokens[to]?.start];
     if (start === undefined || end === undefined) return undefined;
     if ((tokens[from - 1]?.end ?? 0) > start || (tokens[to - 1]?.end ?? 0) > end) return undefined;
-    kept.push(...tokens.slice(next, from), ...(text ? [{ kind: 'name' as const, text, start, end }] : []));
+    kept.push(
+      ...tokens.slice(next, from),
+      ...(text.match(/\w+/g) ?? []).map((word) => ({ kind: 'name' as const, text: word, start, end })),
+    );
     edits.push({ start, end, text: ` ${text} ` });
     next = to;
   }

@@ -22,17 +22,14 @@ const libraryAliases = new Map(
   }).map(([name, type]) => [name, type.split(' ')]),
 );
 
-export function signatureOf(
+/** A template's own parameters are written by position, as `$0`. */
+export function parameterTypesOf(
   parser: DeclarationParser,
   declaration: Declaration,
-  { id, parameters, to }: Declarator,
+  parameters: Range,
   aliasOf: AliasTable,
-): string {
+): string[] {
   const { tokens } = parser;
-  const name = (id?.name ?? '') + (id?.arguments ? textsIn(tokens, id.arguments).join(' ') : '');
-  if (!parameters) return name;
-
-  // Template parameters count by position, not by name.
   const own = declaration.specifiers.templates.flatMap((header) => splitList(tokens, header));
   const positions = own.map((part) => textAt(tokens, findOutside(tokens, part, '=') - 1));
   const resolve = (text: string, depth = 0): readonly string[] => {
@@ -42,12 +39,24 @@ export function signatureOf(
   };
 
   const types = splitList(tokens, parameters).map((part) => parameterType(parser, part, resolve));
+  return types.join() === 'void' ? [] : types;
+}
+
+export function signatureOf(
+  parser: DeclarationParser,
+  declaration: Declaration,
+  { id, parameters, to }: Declarator,
+  aliasOf: AliasTable,
+): string {
+  const { tokens } = parser;
+  const name = (id?.name ?? '') + (id?.arguments ? textsIn(tokens, id.arguments).join(' ') : '');
+  if (!parameters) return name;
   const suffix = textsIn(tokens, {
     from: parameters.to + 1,
     to: findOutside(tokens, { from: parameters.to + 1, to }, '->', '='),
   });
-  const list = types.join(', ');
-  return `${name}(${list === 'void' ? '' : list})${suffix.filter((text) => /^(const|&&?)$/.test(text)).join('')}`;
+  const list = parameterTypesOf(parser, declaration, parameters, aliasOf).join(', ');
+  return `${name}(${list})${suffix.filter((text) => /^(const|&&?)$/.test(text)).join('')}`;
 }
 
 function parameterType(parser: DeclarationParser, part: Range, resolve: (text: string) => readonly string[]): string {

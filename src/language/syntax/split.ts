@@ -1,20 +1,18 @@
 // Cuts preprocessed tokens into top-level items.
 import { afterGroup, findOutside, findOutsideAngles, inside, unbalanced } from './brackets.js';
-import { lineOf, SourceError, type Span } from './cell.js';
+import { lineOf, SourceError, type Span, wholeOf } from './cell.js';
 import { classifyDeclaration, classifyUnparsed, plainDefinition } from './classify.js';
 import { analyse, type RawItem } from './code.js';
 import { DeclarationParser, type Declaration } from './declaration.js';
 import { isDefinition, type Context, type Item } from './item.js';
 import { statementKeywords } from './keywords.js';
 import type { NameContext } from './names.js';
-import { preprocess, type Predefined, type Preprocessed } from './preprocess.js';
+import { everyBranch, preprocess, type Preprocessed } from './preprocess.js';
 import { separate } from './separate.js';
 import { statementEnd } from './statement.js';
 import { textAt, textsIn, type Range, type Token } from './tokens.js';
 
 export const topLevel: Context = { namespaces: [], hasCLinkage: false, guard: '', pack: '' };
-
-export const nothingPredefined: Predefined = { macro: () => undefined, hasInclude: () => false };
 
 /** Splits and classifies. `learn` is called with each item at once, as it may change how the next is parsed. */
 export function split(
@@ -138,7 +136,7 @@ class Splitter {
       throw new SourceError('expected a ";"', { cell: piece.span.cell, start: piece.span.end });
     }
 
-    const parts = declaration ? separate(piece, declaration) : [piece];
+    const parts = declaration ? separate(piece, declaration, this.nameContext) : [piece];
     if (parts.length > 1) return parts.flatMap((part) => this.classify(part, shape, false));
 
     let item: Item;
@@ -162,7 +160,7 @@ class Splitter {
       glued && textAt(whole.tokens, i - 1) === '>' ? text : ` ${text}`,
     );
     const cell = { file: whole.span.cell.file, text: '\n'.repeat(lineOf(whole.span) - 1) + spelled.join('') + ';' };
-    const source = preprocess({ cell, start: 0, end: cell.text.length }, new Map(), nothingPredefined);
+    const source = preprocess(wholeOf(cell), { macros: new Map() }, everyBranch);
     return split(source, this.nameContext, this.learn, whole.context);
   }
 }

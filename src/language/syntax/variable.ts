@@ -1,7 +1,7 @@
 import { afterGroup } from './brackets.js';
 import type { Analysis } from './code.js';
 import type { Declaration, Declarator } from './declaration.js';
-import type { VariableDeclaration } from './item.js';
+import type { ArrayParts, VariableDeclaration } from './item.js';
 import { textAt, textsIn } from './tokens.js';
 
 export function describeVariable(analysis: Analysis, { specifiers, declarators }: Declaration): VariableDeclaration {
@@ -11,8 +11,14 @@ export function describeVariable(analysis: Analysis, { specifiers, declarators }
     list.flatMap(({ names }) => names.map((index) => textAt(tokens, index)));
   const isLambda = ({ initializer }: Declarator) =>
     outline.lambdas.some(({ from, to }) => from - 1 === initializer?.from && to === initializer.to);
+  // A lambda is compiled again by each cell that uses it, and its statics with it.
+  const statics = outline.statics.flatMap(({ declaration }) => tokens[declaration.from]?.start ?? []);
   return {
     ...code,
+    unshared: declarators.every(isLambda) ? statics : [],
+    isConst: specifiers.keywords.has('const'),
+    array:
+      declarators.length === 1 && !specifiers.keywords.has('static') ? arrayParts(analysis, declarators[0]) : undefined,
     kind: 'variable',
     names: namesIn(declarators),
     specifiersAt: tokens[specifiers.start]?.start ?? code.span.start,
@@ -21,6 +27,18 @@ export function describeVariable(analysis: Analysis, { specifiers, declarators }
     borrows: new Set(declarators.flatMap((declarator) => borrowedBy(analysis, declarator, isLambda(declarator)))),
     isBareLambda: declarators.every(isLambda),
     readsItself: declarators.filter((declarator) => readsItself(analysis, declarator)).map(({ id }) => id?.name ?? ''),
+  };
+}
+
+function arrayParts({ code: { tokens, span } }: Analysis, declarator: Declarator | undefined): ArrayParts | undefined {
+  const { id, bounds = [], initializer, to = 0 } = declarator ?? {};
+  const startsZeroed = !initializer || /^=?\{0?\.?0?f?\}$/.test(textsIn(tokens, initializer).join(''));
+  const brackets = bounds.flatMap((bound) => [tokens[bound.from - 1], tokens[bound.to]]);
+  const isPlain = id && bounds[0]?.from === id.end + 1 && bounds.every((bound) => bound.from < bound.to);
+  if (!isPlain || !startsZeroed || [tokens[id.index], ...brackets].some((token) => token?.fromMacro)) return undefined;
+  return {
+    declarator: { ...span, start: tokens[id.index]?.start ?? 0, end: tokens[to - 1]?.end ?? 0 },
+    bounds: bounds.map(({ from, to }) => ({ ...span, start: tokens[from - 1]?.end ?? 0, end: tokens[to]?.start ?? 0 })),
   };
 }
 

@@ -11,6 +11,8 @@ namespace icuda::native {
 // Creates the device context ahead of need. A failure is reported by the first cell that uses the device.
 void warmUp();
 void beginCell();
+// Names the variables that the next module shares, as src/session/cell-process.ts describes them.
+void expectDeviceVariables(const std::string& lines, bool isKept);
 // Waits for the device, and sends what the cell did.
 void endCell();
 
@@ -20,6 +22,8 @@ struct Root {
   const void* address;
   size_t bytes;
   bool isLive;
+  // A stream or a library's handle, which leads on to the driver's own list of every allocation.
+  bool isHandle;
 };
 
 // Sends the live allocations, each with the variables that lead to it.

@@ -110,6 +110,8 @@ struct Region {
 bool findRegion(const void* address, Region* region);
 // All of them, without the device variables.
 std::vector<Region> allocations();
+// The home of each of the notebook's device variables, statics included.
+std::vector<Region> deviceVariables();
 
 struct BusyTime {
   double seconds;

@@ -1,7 +1,9 @@
 // The worker: runs the protocol's calls, one at a time, until it is told to exit.
 #include <cxxabi.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -26,8 +28,8 @@ void* programHandle;
 }
 
 // Never unloaded: variables live in it, and later cells may call into it.
-void* load(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+void* load(const std::string& path, int visibility) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | visibility);
   if (!library) giveUp(dlerror());
   trackAllocationsBy(library);
   return library;
@@ -38,6 +40,19 @@ void initialize(void* library) {
   using Initializer = void (*)();
   auto* end = static_cast<Initializer*>(dlsym(library, "icuda_init_end"));
   for (auto* next = static_cast<Initializer*>(dlsym(library, "icuda_init_begin")); next != end; next++) (*next)();
+}
+
+// Where exit(0) goes while a fragment runs, and the thread that may go there. Its id differs in a child of fork().
+std::jmp_buf endOfFragment;
+long fragmentThread;
+
+// False if the fragment called exit(0), which like a real exit destroys no local variable.
+bool initializeUntilExit(void* library) {
+  fragmentThread = syscall(SYS_gettid);
+  if (setjmp(endOfFragment)) return false;
+  initialize(library);
+  fragmentThread = 0;
+  return true;
 }
 
 void enterCell() {
@@ -69,6 +84,15 @@ extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* library)
   return next(destroy, object, library);
 }
 
+extern "C" void exit(int status) noexcept {
+  if (status == 0 && fragmentThread == syscall(SYS_gettid)) {
+    fragmentThread = 0;
+    std::longjmp(endOfFragment, 1);
+  }
+  reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"))(status);
+  __builtin_unreachable();
+}
+
 // The folder, or "" to stay; then NAME=VALUE to set and NAME to unset.
 void calls::enter(const Arguments& arguments) {
   if (!arguments[0].empty() && chdir(arguments[0].c_str()) != 0) perror(arguments[0].c_str());
@@ -81,21 +105,27 @@ void calls::enter(const Arguments& arguments) {
   }
 }
 
-// The library, its first serial number, "kept" or "", then the variables to destroy.
+// The library, the device variables that it shares, its first serial number, "kept" or "", then the variables to
+// destroy.
 void calls::runFragment(const Arguments& arguments) {
-  void* library = load(arguments[0]);
+  bool isKept = arguments[3] == "kept";
+  // A later library takes a shared function from the first one that has it, which must then be the notebook's.
+  void* library = load(arguments[0], isKept ? RTLD_GLOBAL : RTLD_LOCAL);
   enterCell();
-  icuda::cell::beginRun(std::stol(arguments[1]), arguments[2] == "kept");
-  for (size_t i = 3; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
-  initialize(library);
+  expectDeviceVariables(arguments[1], isKept);
+  icuda::cell::beginRun(std::stol(arguments[2]), isKept);
+  for (size_t i = 4; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
+  // Timed code that leaves halfway has not put the notebook's memory back, so there exit() ends the process.
+  bool hasExited = isKept ? !initializeUntilExit(library) : (initialize(library), false);
+  icuda::cell::flushStreams();
   leaveCell();
-  Message(kind::cellRan, icuda::cell::describeRun()).send();
+  Message(kind::cellRan, icuda::cell::describeRun().add("exited", hasExited)).send();
 }
 
 // The library, then argv.
 void calls::runProgram(const Arguments& arguments) {
   runsProgram = true;
-  void* library = load(arguments[0]);
+  void* library = load(arguments[0], RTLD_LOCAL);
   auto main = reinterpret_cast<int (*)(int, char**, char**)>(dlsym(library, "main"));
   if (!main) giveUp("the program has no main function");
   std::vector<char*> argv;

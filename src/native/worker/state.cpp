@@ -1,6 +1,5 @@
 #include "state.h"
 
-#include <cuda_runtime_api.h>
 #include <cxxabi.h>
 
 #include <algorithm>
@@ -24,19 +23,11 @@ struct StoredVariable : Variable {
   std::string type;
 };
 
-struct Symbol {
-  std::string layout;
-  const void* address;
-};
+using Variables = std::map<std::string, StoredVariable>;
 
-struct Names {
-  std::map<std::string, StoredVariable> variables;
-  std::map<std::string, Symbol> symbols;
-};
-
-Names& names = *new Names;
-// The notebook's names, saved during a run whose declarations will not be kept.
-std::optional<Names>& savedNames = *new std::optional<Names>;
+Variables& variables = *new Variables;
+// The notebook's variables, saved during a run whose declarations will not be kept.
+std::optional<Variables>& savedVariables = *new std::optional<Variables>;
 std::map<long, void*> addresses;
 std::map<std::string, void*> kernels;
 std::vector<native::Root> redeclared;
@@ -54,9 +45,9 @@ std::string demangledType(const char* mangled) {
 }
 
 bool isSaved(const StoredVariable& variable) {
-  if (!savedNames) return false;
-  auto found = savedNames->variables.find(variable.name);
-  return found != savedNames->variables.end() && found->second.address == variable.address;
+  if (!savedVariables) return false;
+  auto found = savedVariables->find(variable.name);
+  return found != savedVariables->end() && found->second.address == variable.address;
 }
 
 // The bytes that make up its value, where they can be had without running any code of the user's.
@@ -90,56 +81,52 @@ std::string digestOf(std::string_view bytes) {
 }
 
 const StoredVariable& named(const char* name) {
-  auto found = names.variables.find(name);
-  if (found == names.variables.end()) throw std::logic_error(std::string("icuda has lost the variable ") + name);
+  auto found = variables.find(name);
+  if (found == variables.end()) throw std::logic_error(std::string("icuda has lost the variable ") + name);
   return found->second;
-}
-
-void* onDevice(const void* symbol) {
-  void* address;
-  // cudaGetSymbolAddress may fail for a managed variable, whose own address then serves.
-  return cudaGetSymbolAddress(&address, symbol) == cudaSuccess ? address : const_cast<void*>(symbol);
 }
 
 }  // namespace
 
 void beginRun(long firstSerial, bool isKept) {
-  if (savedNames) {
+  if (savedVariables) {
     for (auto variable = made.rbegin(); variable != made.rend(); ++variable) retire(variable->name);
-    names = std::move(*savedNames);
+    variables = std::move(*savedVariables);
   }
-  savedNames = isKept ? std::nullopt : std::optional(names);
+  savedVariables = isKept ? std::nullopt : std::optional(variables);
   nextSerial = firstSerial;
   made.clear();
   touched.clear();
 }
 
 Record describeRun() {
-  std::vector<Record> variables;
+  std::vector<Record> records;
   for (const StoredVariable& variable : made) {
     Record record = Record().add("name", variable.name).add("type", variable.type).add("serial", variable.serial);
     if (variable.isConstantInteger) record.add("constant", std::to_string(variable.bits));
-    variables.push_back(record);
+    records.push_back(record);
   }
   Record digests;
   for (const std::string& name : touched) {
-    auto found = names.variables.find(name);
-    if (found == names.variables.end() || found->second.type.find('*') != std::string::npos) continue;
+    auto found = variables.find(name);
+    if (found == variables.end() || found->second.type.find('*') != std::string::npos) continue;
     if (!found->second.isBorrowed) digests.add(name.c_str(), digestOf(contents(found->second)));
   }
-  return Record().add("made", variables).add("digests", digests);
+  return Record().add("made", records).add("digests", digests);
 }
 
 void add(const Variable& variable) {
   made.push_back({variable, nextSerial++, demangledType(variable.mangledType)});
-  names.variables.insert_or_assign(variable.name, made.back());
+  for (int i = 0; i < variable.rank; i++)
+    made.back().type += (i ? "[" : " [") + std::to_string(variable.lengths[i]) + "]";
+  variables.insert_or_assign(variable.name, made.back());
   addresses[made.back().serial] = variable.address;
   touched.insert(variable.name);
 }
 
 void retire(const char* name) {
-  auto old = names.variables.extract(name);
-  if (old) redeclared.push_back({name, old.mapped().address, old.mapped().size, false});
+  auto old = variables.extract(name);
+  if (old) redeclared.push_back({name, old.mapped().address, old.mapped().size, false, false});
   if (old && old.mapped().destroy && !isSaved(old.mapped())) old.mapped().destroy(old.mapped().address);
 }
 
@@ -150,15 +137,14 @@ void* find(const char* name) {
 
 void* find(long serial) { return addresses.at(serial); }
 
-void carryBytes(const char* name, const char* layout, const void* symbol, unsigned long size, bool isFresh) {
-  Symbol& last = names.symbols[name];
-  if (!isFresh && last.layout == layout) {
-    native::InternalCalls internal;
-    cudaMemcpy(onDevice(symbol), onDevice(last.address), size, cudaMemcpyDefault);
-    // The host may read a managed one next.
-    cudaDeviceSynchronize();
-  }
-  last = {layout, symbol};
+void requireSize(const char* name, unsigned long size) {
+  if (named(name).size != size)
+    throw std::logic_error(std::string("the type of ") + name + " has changed its size: declare it again");
+}
+
+void flushStreams() {
+  for (const auto& [name, variable] : variables)
+    if (variable.flush) variable.flush(variable.address);
 }
 
 void addKernel(const char* fingerprint, void* stub) { kernels[fingerprint] = stub; }
@@ -170,7 +156,7 @@ void* findKernel(const char* fingerprint) { return kernels.at(fingerprint); }
 void icuda::native::calls::listVariables(const Arguments& wanted) {
   using namespace icuda::cell;
   constexpr size_t limit = 1 << 16;
-  for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {
+  for (const auto& [name, variable] : savedVariables ? *savedVariables : variables) {
     if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
     std::string_view bytes = variable.isBorrowed ? std::string_view() : contents(variable);
     Record fields = Record().add("name", name).add("type", variable.type).add("size", bytes.size());
@@ -183,11 +169,12 @@ void icuda::native::calls::listVariables(const Arguments& wanted) {
 void icuda::native::calls::listAllocations(const Arguments&) {
   using namespace icuda::cell;
   auto roots = redeclared;
-  for (const auto& [name, variable] : (savedNames ? *savedNames : names).variables) {
-    // A stream, an event or a library's handle leads to the driver's own list of every allocation.
-    bool isHandle =
-        variable.type.find("_st*") != std::string::npos || variable.type.find("Context*") != std::string::npos;
-    roots.push_back({name, variable.address, variable.size, !isHandle});
+  for (const auto& [name, variable] : savedVariables ? *savedVariables : variables) {
+    static const std::set<std::string> handles = {"CUstream_st*",       "CUevent_st*",        "CUmemPoolHandle_st*",
+                                                  "cublasContext*",     "cublasLtContext*",   "cusparseContext*",
+                                                  "cusolverDnContext*", "curandGenerator_st*"};
+    bool isHandle = handles.count(variable.type.substr(0, variable.type.find(" [")));
+    roots.push_back({name, variable.address, variable.size, true, isHandle});
   }
   icuda::native::sendInventory(roots);
 }

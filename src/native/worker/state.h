@@ -11,5 +11,7 @@ namespace icuda::cell {
 void beginRun(long firstSerial, bool isKept);
 // The variables that the run made, and a digest of each that it could have changed.
 native::Record describeRun();
+// Flushes the variables that are output streams, as the C library does for every FILE.
+void flushStreams();
 
 }  // namespace icuda::cell

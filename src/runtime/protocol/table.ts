@@ -18,6 +18,8 @@ export const messages = {
   'cell.ran': z.object({
     made: z.array(variable.extend({ serial: number, constant: text.optional() })),
     digests: z.record(text, text),
+    /** It called `exit(0)`, and so did not run to its end. */
+    exited: flag.optional(),
   }),
   /** Payload: the variable's first bytes. */
   'cell.variable': variable.extend({ size: number }),

@@ -67,7 +67,7 @@ export class StateManager {
   }
 
   commit(run: CellRun, plan: Plan, seconds: number): void {
-    const kernels = new Set([...this.state.scope.state.kernels, ...plan.kernels]);
+    const kernels = new Set([...this.state.scope.state.kernels, ...(run.recording.ran.exited ? [] : plan.kernels)]);
     const scope = plan.sequence.commit(run.recording.ran.made).with({ kernels });
     this.state = { scope, checkpoint: this.recovery.checkpoint(this.state, run, seconds) };
   }
@@ -92,6 +92,11 @@ export class StateManager {
     this.restoring?.controller.abort();
     this.process?.kill();
     this.process = this.restoring = undefined;
+  }
+
+  reset(): void {
+    this.drop();
+    this.state = { scope: Scope.empty };
   }
 
   private takeRemarks(): string[] {

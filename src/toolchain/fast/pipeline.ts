@@ -1,11 +1,13 @@
 // One attempt at a fast build: runs nvcc's own tools on prepared headers, in parallel where possible.
 import { existsSync, readFileSync, watch } from 'node:fs';
 import { logIgnored } from '../../base/log.js';
+import { deviceVariablesIn, withAddressTable } from '../device-variables.js';
 import type { BuildOutput } from '../job.js';
 import { implicitInputs, staticInputs } from '../link.js';
 import { parseMessages } from '../messages.js';
 import { hasDeviceCode, parseResources } from '../ptx-info.js';
 import type { ToolResult } from '../run.js';
+import type { DeviceVariable } from '../types.js';
 import { deviceAttribute } from './bodies.js';
 import type { BuildPlan } from './catalog.js';
 import { boundary, fatbinAssembly, hostSource, trapSymbol } from './host-header.js';
@@ -35,6 +37,7 @@ function succeeded({ ok, stderr }: ToolResult, tool: string): void {
 
 export class Pipeline {
   private stderr = '';
+  private deviceVariables: DeviceVariable[] = [];
   private readonly lastStage: CompilerStage | undefined;
 
   constructor(
@@ -86,6 +89,7 @@ export class Pipeline {
       messages,
       files: { library: steps.path('.so'), ...(hasPtx && { ptx: steps.path('.ptx'), cubin }) },
       kernels: parseResources(this.stderr),
+      deviceVariables: this.deviceVariables,
       inputs: [...prepared.summary.inputs, ...code.inputs, ...copied, ...implicitInputs],
     };
   }
@@ -119,8 +123,13 @@ export class Pipeline {
   private async assembleDevice(compiled: Promise<ToolResult>): Promise<ToolResult> {
     const { steps, plan } = this;
     succeeded(await compiled, 'cicc');
+    const ptx = steps.job.unit.sharedNames?.length ? steps.read('.ptx') : '';
+    this.deviceVariables = deviceVariablesIn(ptx, steps.job.unit.sharedNames);
+    if (this.deviceVariables.length) steps.write('.ptx', withAddressTable(ptx, this.deviceVariables));
     const assembled = await steps.run('ptxas', plan.recipe.ptxas);
     if (assembled.ok) succeeded(await steps.run('fatbinary', plan.recipe.fatbinary), 'fatbinary');
+    // %ptx shows the code as nvcc wrote it.
+    if (this.deviceVariables.length) steps.write('.ptx', ptx);
     return assembled;
   }
 

@@ -135,7 +135,7 @@ class Server {
 void serveThrough(void (*call)(void* code, int variant, int step), void* code) {
   Job choice = native::Message(native::kind::tuningBegin).ask();
   // With nobody to ask, as when a fault is run again to find its line, the first variant runs once.
-  if (choice.empty()) return TrackedVariables::take(), call(code, 0, again);
+  if (choice.empty()) return takeKeptVariables(), call(code, 0, again);
 
   // Clear any error left by an earlier cell or variant, which would be taken for this one's.
   cudaGetLastError();

@@ -16,7 +16,7 @@ constexpr size_t mostOnHost = 8 << 20;
 // Padding around a snapshot on the device, against stray writes from a neighbouring allocation.
 constexpr size_t margin = 32 << 20;
 
-TrackedVariables pending;
+std::vector<HostVariable> pending;
 
 size_t rounded(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
@@ -35,22 +35,14 @@ bool hasRoomFor(size_t bytes) {
 }  // namespace
 
 void keepBytes(const void* bytes, size_t size, bool isNumber) {
-  pending.variables.push_back({const_cast<void*>(bytes), {static_cast<const char*>(bytes), size}, isNumber, nullptr});
+  pending.push_back({const_cast<void*>(bytes), {static_cast<const char*>(bytes), size}, isNumber, nullptr});
 }
 
 void keepElements(void* container, const void* elements, size_t size, Resize resize) {
-  pending.variables.push_back({container, {static_cast<const char*>(elements), size}, false, resize});
+  pending.push_back({container, {static_cast<const char*>(elements), size}, false, resize});
 }
 
-void keepSymbolBytes(const void* symbol, size_t size) {
-  native::InternalCalls internal;
-  // cudaGetSymbolAddress may fail for a managed variable, whose own address then serves.
-  void* address;
-  if (cudaGetSymbolAddress(&address, symbol) != cudaSuccess) address = const_cast<void*>(symbol);
-  pending.symbols.push_back({static_cast<char*>(address), size, MemoryKind::symbol, 0, 0});
-}
-
-TrackedVariables TrackedVariables::take() { return std::exchange(pending, {}); }
+std::vector<HostVariable> takeKeptVariables() { return std::exchange(pending, {}); }
 
 size_t allocatedBytes() {
   size_t total = 0;
@@ -58,9 +50,9 @@ size_t allocatedBytes() {
   return total;
 }
 
-Snapshot::Snapshot() : tracked_(TrackedVariables::take()), regions_(native::allocations()) {
+Snapshot::Snapshot() : variables_(takeKeptVariables()), regions_(native::allocations()) {
   native::InternalCalls internal;
-  regions_.insert(regions_.end(), tracked_.symbols.begin(), tracked_.symbols.end());
+  for (const Region& variable : native::deviceVariables()) regions_.push_back(variable);
   size_t total = 0;
   for (const Region& region : regions_) total += rounded(region.bytes);
 
@@ -97,7 +89,7 @@ bool Snapshot::restore() const {
   }
   cudaDeviceSynchronize();
 
-  for (const auto& [object, bytes, isNumber, resize] : tracked_.variables) {
+  for (const auto& [object, bytes, isNumber, resize] : variables_) {
     void* place = resize ? resize(object, bytes.size()) : object;
     // Write only what changed, since a constant may lie in read-only memory.
     if (memcmp(place, bytes.data(), bytes.size()) != 0) memcpy(place, bytes.data(), bytes.size());

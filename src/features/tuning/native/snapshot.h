@@ -19,17 +19,13 @@ struct HostVariable {
   Resize resize;
 };
 
-// The variables passed to keep() and keepSymbol(). take() returns and clears them.
-struct TrackedVariables {
-  std::vector<HostVariable> variables;
-  std::vector<native::Region> symbols;
-  static TrackedVariables take();
-};
+// Returns the variables that were passed to keep(), and forgets them.
+std::vector<HostVariable> takeKeptVariables();
 
 // The bytes in all allocations.
 size_t allocatedBytes();
 
-// Holds a copy of every allocation and every tracked variable.
+// Holds a copy of every allocation, device variable and kept host variable.
 class Snapshot {
  public:
   Snapshot();
@@ -40,7 +36,7 @@ class Snapshot {
   bool restore() const;
 
  private:
-  TrackedVariables tracked_;
+  std::vector<HostVariable> variables_;
   std::vector<native::Region> regions_;
   char* onDevice_ = nullptr;
   std::unique_ptr<char[]> onHost_;

@@ -5,7 +5,7 @@
 
 void icuda::tuning::surveyThrough(long points, bool (*allows)(void* test, long point), void* test) {
   std::vector<native::Record> variables;
-  for (const HostVariable& kept : TrackedVariables::take().variables) {
+  for (const HostVariable& kept : takeKeptVariables()) {
     std::vector<double> value(kept.bytes.begin(), kept.bytes.begin() + (kept.isNumber ? kept.bytes.size() : 0));
     variables.push_back(native::Record().add("size", kept.bytes.size()).add("value", value));
   }

@@ -2,7 +2,7 @@
 // It is a single statement, so that lambdas and launches mean what they do in any cell. `#line` keeps the user's
 // lines where they were, and attributes generated lines to the magic's line.
 import { lineOf, spanText } from '../../../language/syntax/cell.js';
-import { isDefinition, namespacePrefix, type Item } from '../../../language/syntax/item.js';
+import { isDefinition, type Item } from '../../../language/syntax/item.js';
 import type { ParsedCell } from '../../../language/syntax/parse.js';
 import type { Variant } from '../space.js';
 import { redefined } from './overrides.js';
@@ -40,9 +40,6 @@ export async function harnessFor(cell: TimedCell, variants: readonly Variant[], 
   const check = extras.check === undefined ? '' : `::icuda::compare(${extras.check});`;
   const own = [...declared, ...reading.locals.filter(isDefinition).flatMap(({ names }) => [...names.keys()])];
   const earlyCheck = namesIn(check).some((name) => own.includes(name)) ? '' : check;
-  const symbols = reading.symbols.flatMap(({ definition: { names, context } }) =>
-    [...names.keys()].map((name) => `::icuda::tuning::keepSymbol(::${namespacePrefix(context)}${name});`),
-  );
 
   const cases = variants.flatMap((variant, index) => [
     ...onMagicLine(`if (icuda_variant == ${index}) {`, ...cell.localLines(variant)),
@@ -53,7 +50,7 @@ export async function harnessFor(cell: TimedCell, variants: readonly Variant[], 
       `if (icuda_step == ::icuda::tuning::first) { ${report(extras)} ${check} } } }`,
     ),
   ]);
-  const opening = `{ ${keepVariables(reading)} ${symbols.join(' ')} ::icuda::tuning::serve([&](int icuda_variant, int icuda_step) {`;
+  const opening = `{ ${keepVariables(reading)} ::icuda::tuning::serve([&](int icuda_variant, int icuda_step) {`;
   return { code: [opening, ...cases, ...onMagicLine('}); }')].join('\n'), preludes: reading.preludes };
 }
 

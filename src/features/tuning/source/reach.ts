@@ -14,9 +14,8 @@ export interface Reach {
   locals: readonly Item[];
   /** The definitions that the timed code needs or the cell makes, less those among `locals`. */
   definitions: readonly Entry[];
-  /** The host variables and the `__device__` variables that it can change by name. */
+  /** The host variables that it can change by name. */
   variables: readonly string[];
-  symbols: readonly Entry[];
 }
 
 export const uses = ({ mentions, qualified, macros, tested }: Code, name: string) =>
@@ -67,10 +66,6 @@ export function reachOf(
     locals,
     definitions,
     variables: [...mentioned].filter((name) => scope.state.variables.has(name) && !parameters.includes(name)),
-    symbols: definitions.filter(({ definition: { kind, template, context, tokens } }) => {
-      const isShared = tokens.some(({ text }) => text === '__shared__');
-      return kind === 'device-variable' && !template && !context.guard && !isShared;
-    }),
   };
 }
 

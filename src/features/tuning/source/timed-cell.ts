@@ -1,9 +1,9 @@
 // Reads the body of a %%timeit or %%tune, and decides how each parameter gets its value there.
 import { define } from '../../../language/scope/define.js';
 import { codeDigest, type Scope } from '../../../language/scope/scope.js';
-import { digest, lineOf, spanText, type Span } from '../../../language/syntax/cell.js';
+import { digest, lineOf, spanText, type Span, wholeOf } from '../../../language/syntax/cell.js';
 import { isDefinition, type Definition } from '../../../language/syntax/item.js';
-import { parseDirective, type Directive } from '../../../language/syntax/macros.js';
+import { directivesOf, type Directive } from '../../../language/syntax/macros.js';
 import type { ParsedCell } from '../../../language/syntax/parse.js';
 import { tokenize } from '../../../language/syntax/tokens.js';
 import type { CellRequest } from '../../../session/evaluator.js';
@@ -32,9 +32,6 @@ export interface Reading extends Reach {
 export const namesIn = (text: string) => tokenize(text).flatMap(({ kind, text }) => (kind === 'name' ? text : []));
 
 const isMacro = (form: Form | undefined) => form === 'macro' || form === 'inner macro';
-
-const directivesIn = ({ cell, start, end }: Span) =>
-  tokenize(cell.text, start, end).flatMap((token) => (token.kind === 'directive' ? parseDirective(cell, token) : []));
 
 /** The names that `#if`s test, which must be macros. `#pragma unroll` does not count: it takes a constant. */
 const namesTestedBy = (directives: readonly Directive[]) =>
@@ -66,7 +63,7 @@ export class TimedCell {
     };
     const { source } = parsed;
     const names = parameters.map(({ name }) => name);
-    const directives = directivesIn({ cell: source, start: 0, end: source.text.length });
+    const directives = directivesOf(wholeOf(source));
     const own = directives.filter(
       ({ name, operands }) => /^(define|undef)$/.test(name) && names.includes(operands[0]?.text ?? ''),
     );
@@ -80,7 +77,7 @@ export class TimedCell {
     const isTested = (name: string) =>
       tested.includes(name) ||
       scope.state.entries.some(
-        ({ definition }) => definition.tested.has(name) && namesTestedBy(directivesIn(definition.span)).includes(name),
+        ({ definition }) => definition.tested.has(name) && namesTestedBy(directivesOf(definition.span)).includes(name),
       );
     const inTemplates = parsed.items.filter(isDefinition).flatMap(({ template }) => namesIn(template));
     const formOf = ({ name, values }: Parameter): Form => {

@@ -64,7 +64,7 @@ size_t attributeOf(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
     case cudaDevAttrMaxPitch: return p.memPitch;
     case cudaDevAttrMaxRegistersPerBlock: return p.regsPerBlock;
     case cudaDevAttrMaxRegistersPerMultiprocessor: return p.regsPerMultiprocessor;
-    case cudaDevAttrClockRate: return kClockKilohertz;
+    case cudaDevAttrClockRate: case cudaDevAttrMemoryClockRate: return kClockKilohertz;
     case cudaDevAttrMultiProcessorCount: return p.multiProcessorCount;
     case cudaDevAttrMaxThreadsPerMultiProcessor: return p.maxThreadsPerMultiProcessor;
     case cudaDevAttrMaxBlocksPerMultiprocessor: return p.maxBlocksPerMultiProcessor;

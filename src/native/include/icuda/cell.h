@@ -3,6 +3,7 @@
 #pragma GCC system_header
 
 #include <cstdlib>
+#include <initializer_list>
 #include <type_traits>
 #include <typeinfo>
 
@@ -20,6 +21,11 @@ struct Variable {
   bool isPlainData;
   bool isConstantInteger;
   unsigned long long bits;
+  // Present for an output stream.
+  void (*flush)(void*);
+  // The lengths of a variable-length array, whose type is then that of its elements.
+  const long* lengths;
+  int rank;
 };
 
 #pragma GCC visibility push(default)
@@ -27,7 +33,7 @@ void add(const Variable& variable);
 void retire(const char* name);
 void* find(const char* name);
 void* find(long serial);
-void carryBytes(const char* name, const char* layout, const void* symbol, unsigned long size, bool isFresh);
+void requireSize(const char* name, unsigned long size);
 void addKernel(const char* fingerprint, void* stub);
 void* findKernel(const char* fingerprint);
 #pragma GCC visibility pop
@@ -47,6 +53,20 @@ struct Box {
   static void destroy(void* box) { static_cast<Box*>(box)->~Box(); }
 };
 
+// The function that flushes a stream, or one behind a smart pointer. Null for any other type.
+template <class Value, class = typename Value::pos_type, class = decltype(((Value*)nullptr)->flush().rdbuf())>
+void (*flusher(int))(void*) {
+  return [](void* stream) { static_cast<Value*>(stream)->flush(); };
+}
+template <class Value, class = decltype(((Value*)nullptr)->get()->flush().rdbuf())>
+void (*flusher(long))(void*) {
+  return [](void* pointer) { *static_cast<Value*>(pointer) && static_cast<Value*>(pointer)->get()->flush(); };
+}
+template <class Value>
+void (*flusher(...))(void*) {
+  return nullptr;
+}
+
 template <class Declared>
 void keep(const char* name, Referent<Declared>& value) {
   using Value = Referent<Declared>;
@@ -60,7 +80,10 @@ void keep(const char* name, Referent<Declared>& value) {
     variable.isPlainData = __is_trivially_copyable(Value);
   }
   if constexpr (!std::is_reference<Declared>::value) {
-    if constexpr (!__has_trivial_destructor(Value)) variable.destroy = Box<Value>::destroy;
+    if constexpr (!__has_trivial_destructor(Value)) {
+      variable.destroy = Box<Value>::destroy;
+      variable.flush = flusher<Value>(0);
+    }
     if constexpr (std::is_integral<Value>::value && std::is_const<Value>::value && !std::is_volatile<Value>::value) {
       variable.isConstantInteger = sizeof(Value) <= sizeof variable.bits;
       variable.bits = value;
@@ -69,9 +92,34 @@ void keep(const char* name, Referent<Declared>& value) {
   add(variable);
 }
 
+template <class Element>
+Element* keepArray(const char* name, std::initializer_list<long> lengths) {
+  long count = 1;
+  for (long length : lengths) count *= length;
+  Element* elements = new Element[count]();
+  Variable variable{};
+  variable.name = name;
+  variable.mangledType = typeid(Type<Element>).name();
+  variable.address = (void*)elements;
+  variable.size = count * sizeof(Element);
+  variable.isPlainData = __is_trivially_copyable(Element);
+  variable.destroy = [](void* array) { delete[] static_cast<Element*>(array); };
+  variable.lengths = lengths.begin();
+  variable.rank = lengths.size();
+  add(variable);
+  return elements;
+}
+
 template <class Value, class Handle>
 Value& at(Handle handle) {
   return *reinterpret_cast<Value*>(find(handle));
+}
+
+// A type can change without the notebook seeing its text, as when a flag reaches into a library's header.
+template <class Value, class Handle>
+Value& variable(Handle handle) {
+  if constexpr (std::is_class<Value>::value && std::is_pointer<Handle>::value) requireSize(handle, sizeof(Value));
+  return at<Value>(handle);
 }
 
 // A lambda's type has no name outside the function that made it. Publish gives it one, by way of a friend.
@@ -107,11 +155,6 @@ Value& same(Value& value) {
 struct Leave {
   [[noreturn]] void operator=(int status) const { exit(status); }
 };
-
-template <class Value>
-void carry(const char* name, const char* layout, Value& symbol, bool isFresh) {
-  carryBytes(name, layout, (const void*)__builtin_addressof(symbol), sizeof(Value), isFresh);
-}
 
 template <class Function>
 void keepKernel(const char* fingerprint, Function* stub) {

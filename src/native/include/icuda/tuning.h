@@ -15,7 +15,6 @@ using Resize = void* (*)(void* container, size_t bytes);
 #pragma GCC visibility push(default)
 void keepBytes(const void* bytes, size_t size, bool isNumber);
 void keepElements(void* container, const void* elements, size_t size, Resize resize);
-void keepSymbolBytes(const void* symbol, size_t size);
 void serveThrough(void (*call)(void* code, int variant, int step), void* code);
 void surveyThrough(long points, bool (*allows)(void* test, long point), void* test);
 // Reports the values of --bytes and --flops. Either is negative if it was not given.
@@ -40,11 +39,6 @@ void keep(Value& value) {
       return same.data();
     });
   }
-}
-
-template <class Value>
-void keepSymbol(Value& symbol) {
-  keepSymbolBytes(detail::addressOf(symbol), sizeof(Value));
 }
 
 // Keeps the compiler from dropping host code whose result nothing reads.

@@ -5,6 +5,7 @@
 
 #include "guards.h"
 #include "launches.h"
+#include "variables.h"
 
 namespace icuda::watch {
 
@@ -37,6 +38,8 @@ struct Table {
   std::map<const char*, Allocation> live;
   std::deque<Allocation> freed;
   std::deque<Variable> variables;
+  // The memory under each texture object.
+  std::map<Word, Word> textures;
 };
 
 void track(Allocation allocation) {
@@ -48,7 +51,6 @@ void track(Allocation allocation) {
 
 Allocation allocationFrom(const Call& call, size_t bytes, MemoryKind kind) {
   Allocation allocation{{nullptr, bytes, kind}, call.entry.name, internStack()};
-  allocation.slot = call.as<void*>(0);
   InternalCalls internal;
   RUNTIME(cudaGetDevice)(&allocation.device);
   return allocation;
@@ -203,6 +205,7 @@ int registerHost(Call& call) {
 
 int registerVariable(Call& call) {
   call.forward();
+  variables::noteVariable(call);
   const char* name = call.as<const char*>(3);
   std::string readable = name[0] == '_' && name[1] == 'Z' ? demangle(name) : name;
   std::lock_guard lock(tableMutex());
@@ -216,6 +219,28 @@ int symbolAddress(Call& call) {
   for (const Variable& variable : neverDestroyed<Table>().variables)
     if (variable.shadow == call.as<const char*>(1)) trackVariable(variable, *call.as<void**>(0));
   return cudaSuccess;
+}
+
+int createTexture(Call& call) {
+  if (int status = call.forward()) return status;
+  std::lock_guard lock(tableMutex());
+  // Each kind of resource starts with its pointer.
+  neverDestroyed<Table>().textures[*call.as<Word*>(0)] = Word(call.as<cudaResourceDesc*>(1)->res.linear.devPtr);
+  return cudaSuccess;
+}
+
+int destroyTexture(Call& call) {
+  if (int status = call.forward()) return status;
+  std::lock_guard lock(tableMutex());
+  neverDestroyed<Table>().textures.erase(call.words[0]);
+  return cudaSuccess;
+}
+
+std::vector<Word> underTextures() {
+  std::lock_guard lock(tableMutex());
+  std::vector<Word> pointers;
+  for (auto [texture, pointer] : neverDestroyed<Table>().textures) pointers.push_back(pointer);
+  return pointers;
 }
 
 int release(Call& call) { return releaseAt(call, true); }

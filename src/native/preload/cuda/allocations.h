@@ -15,8 +15,6 @@ struct Allocation {
   const char* origin = "";
   const Stack* stack = nullptr;
   uint64_t serial = 0;
-  // Where the call stored the pointer.
-  const void* slot = nullptr;
   int device = 0;
   size_t guardBefore = 0, guardAfter = 0;
   const Stack* freedBy = nullptr;
@@ -31,6 +29,8 @@ std::optional<Allocation> holding(const void* address);
 // Whether the address lay in one of the latest allocations to be freed, and lies in no live one.
 bool wasFreed(const void* address);
 std::vector<Allocation> live();
+// The pointers that live texture objects read from.
+std::vector<Word> underTextures();
 // Adds the live allocations, the latest freed ones, and the host's side of each device variable.
 void describe(Record& fields);
 
@@ -46,6 +46,8 @@ int allocate3D(Call&);
 int registerHost(Call&);
 int registerVariable(Call&);
 int symbolAddress(Call&);
+int createTexture(Call&);
+int destroyTexture(Call&);
 int release(Call&);
 int releaseWithoutWait(Call&);
 void releaseAllOn(int device);

@@ -10,6 +10,7 @@
 #include "launches.h"
 #include "output-tap.h"
 #include "timing.h"
+#include "variables.h"
 
 namespace icuda::watch {
 namespace {
@@ -60,6 +61,7 @@ int reset(Call& call) {
   if (int status = call.forward()) return status;
   allocations::releaseAllOn(device);
   guards::reset(device);
+  variables::afterDeviceReset();
   timing::forgetEvents();
   return cudaSuccess;
 }
@@ -78,6 +80,9 @@ int takeError(Call& call) {
 constexpr std::pair<std::string_view, Handler> kHandlers[] = {
     {"__cudaRegisterFunction", launches::registerKernel},
     {"__cudaRegisterVar", allocations::registerVariable},
+    {"__cudaRegisterManagedVar", variables::registerManaged},
+    {"__cudaRegisterFatBinaryEnd", variables::endRegistration},
+    {"__cudaInitModule", variables::initializeModule},
     {"__cudaGetKernel", launches::kernelHandle},
     {"cudaGetKernel", launches::kernelHandle},
     {"cudaFuncSetAttribute", launches::setAttribute},
@@ -100,6 +105,8 @@ constexpr std::pair<std::string_view, Handler> kHandlers[] = {
     {"cudaMalloc3D", allocations::allocate3D},
     {"cudaHostRegister", allocations::registerHost},
     {"cudaGetSymbolAddress", allocations::symbolAddress},
+    {"cudaCreateTextureObject", allocations::createTexture},
+    {"cudaDestroyTextureObject", allocations::destroyTexture},
     {"cudaFree", allocations::release},
     {"cudaFreeHost", allocations::release},
     {"cudaFreeAsync", allocations::releaseWithoutWait},
@@ -146,6 +153,9 @@ int dispatch(Call call) {
   if (!handler) call.entry.handler = handler = handlerFor(call.entry.name);
   // The CPU device's functions call each other.
   if (thisThread.call) return call.forward();
+  if (handler == variables::registerManaged || handler == variables::endRegistration ||
+      handler == variables::initializeModule)
+    return handler(call);
   cell::openForProgram();
   if (handler == launches::registerKernel || handler == allocations::registerVariable) return handler(call);
 
@@ -153,6 +163,7 @@ int dispatch(Call call) {
     explicit Inside(const Call& call) { thisThread.call = &call; }
     ~Inside() { thisThread.call = nullptr; }
   } inside(call);
+  variables::redirect(call);
   if (InternalCalls::active()) return dispatchInternal(call, handler);
 
   timing::start();

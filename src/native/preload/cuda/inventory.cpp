@@ -1,93 +1,139 @@
-// Which allocations the notebook's variables still lead to. Any word that looks like a pointer counts as one, so a
-// lost allocation may be missed.
-#include <sys/uio.h>
-#include <unistd.h>
-
+// Finds which allocations the notebook can still reach. Anything that looks like a pointer counts as one, so a lost
+// allocation may be kept, but a live one is not taken for lost.
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "allocations.h"
+#include "host-memory.h"
+#include "launches.h"
 #include "properties.h"
+#include "variables.h"
 
 namespace icuda::watch::inventory {
 namespace {
 
-constexpr size_t kMostHostBytes = 16 << 20, kMostDeviceBytes = 1 << 20, kMostHolders = 4;
+constexpr size_t kMostHolders = 4;
+// Larger pieces of memory are read only if an allocation would otherwise be lost, and only at aligned addresses.
+constexpr size_t kSmallBytes = 1 << 20;
+// Code that counts from 1 keeps a pointer just before its array.
+constexpr Word kBytesBefore = 16;
+// Some code keeps flags in a pointer's top bits.
+constexpr Word kAddressBits = (Word{1} << 48) - 1;
 
-using Words = std::vector<Word>;
-
-// As much as can be read, since the pointer may be anything.
-Words readHost(Word address, size_t bytes) {
-  Words words(std::min(bytes, kMostHostBytes) / sizeof(Word));
-  iovec into{words.data(), words.size() * sizeof(Word)}, from{reinterpret_cast<void*>(address), into.iov_len};
-  words.resize(std::max<ssize_t>(0, process_vm_readv(getpid(), &into, 1, &from, 1, 0)) / sizeof(Word));
-  return words;
-}
-
-// Empty unless a live block of malloc's starts here. The word before it holds its size and flags, and the next block's
-// says whether it is in use.
-Words readBlock(Word address) {
-  constexpr Word kPreviousInUse = 1, kMapped = 2;
-  auto headerOf = [](Word block) {
-    Words header = readHost(block - sizeof(Word), sizeof(Word));
-    return header.empty() ? 0 : header[0];
-  };
-  Word header = headerOf(address), bytes = header & ~Word{7};
-  if (bytes < 32 || bytes % 16 || bytes >> 40) return {};
-  Word next = header & kMapped ? 0 : headerOf(address + bytes);
-  bool isLive = header & kMapped ? address % 4096 == 16 : next & kPreviousInUse && next >= 32 && !(next >> 40);
-  return isLive ? readHost(address, bytes - sizeof(Word)) : Words();
-}
-
-Words readDevice(const native::Region& region) {
-  Words words(std::min(region.bytes, kMostDeviceBytes) / sizeof(Word));
-  if (cudaMemcpy(words.data(), region.base, words.size() * sizeof(Word), cudaMemcpyDefault)) words.clear();
-  return words;
-}
+struct Piece {
+  Range range;
+  bool isOnDevice;
+};
 
 class Search {
  public:
-  void from(const std::string& name, const Words& words) {
-    scan(name, words);
-    while (!blocks_.empty() || !devices_.empty()) {
-      Words next = blocks_.empty() ? readDevice(devices_.back()) : readBlock(blocks_.back());
-      blocks_.empty() ? devices_.pop_back() : blocks_.pop_back();
-      scan(name, next);
-    }
-    seen_.clear();
+  Search(const std::vector<Allocation>& all, const std::vector<native::Root>& roots) {
+    for (const Allocation& one : all)
+      if (one.region.kind != native::MemoryKind::symbol)
+        ends_[Word(one.region.base)] = Word(one.region.base) + one.region.bytes;
+    for (const native::Root& root : roots) variables_.push_back({Word(root.address), Word(root.address) + root.bytes});
   }
 
-  std::map<const char*, std::set<std::string>> holders;
+  // A handle's own block is read, but not what that points to.
+  void from(const std::string& name, Piece piece, bool isHandle = false) {
+    seen_.clear();
+    for (pending_ = {piece}; !pending_.empty();) {
+      Piece next = pending_.back();
+      pending_.pop_back();
+      followsHost_ = !isHandle || next.range.start == piece.range.start;
+      if (next.range.end - next.range.start <= kSmallBytes)
+        scan(name, read(next), 1);
+      else if (largeSeen_.insert(next.range.start).second)
+        large_.push_back({name, next});
+    }
+  }
+
+  // Searches a library's data, less the notebook's variables and the runtime's handles there.
+  void fromLibrary(Range data) {
+    std::sort(variables_.begin(), variables_.end(), [](Range a, Range b) { return a.start < b.start; });
+    inLibrary_ = true;
+    for (Range variable : variables_) {
+      if (!data.holds(variable.start)) continue;
+      from("(static)", {{data.start, variable.start}});
+      data.start = std::min(variable.end, data.end);
+    }
+    from("(static)", {data});
+    inLibrary_ = false;
+  }
+
+  void finish() {
+    followsHost_ = true;
+    while (!large_.empty()) {
+      auto [name, piece] = large_.back();
+      large_.pop_back();
+      for (Word at = piece.range.start & ~Word{7}; at < piece.range.end && holders.size() < ends_.size();
+           at += kSmallBytes) {
+        scan(name, read({{at, std::min(at + kSmallBytes, piece.range.end)}, piece.isOnDevice}), sizeof(Word));
+        for (Piece next : std::exchange(pending_, {}))
+          if (largeSeen_.insert(next.range.start).second) large_.push_back({name, next});
+      }
+    }
+  }
+
+  std::map<Word, std::set<std::string>> holders;
 
  private:
-  void scan(const std::string& name, const Words& words) {
-    for (Word word : words) {
-      auto allocation = allocations::holding(reinterpret_cast<void*>(word));
-      if (!allocation) {
-        // new[] may put a count before the first element.
-        Word block = word & ~Word{15};
-        if (mayBeOnHeap(word) && seen_.insert(block).second) blocks_.push_back(block);
-        continue;
-      }
-      bool isNew = !holders.count(allocation->region.base);
-      auto& names = holders[allocation->region.base];
-      if (names.size() < kMostHolders) names.insert(name);
-      if (isNew) devices_.push_back(allocation->region);
+  static std::string read(Piece piece) {
+    if (!piece.isOnDevice) return readHost(piece.range);
+    std::string bytes(piece.range.end - piece.range.start, 0);
+    return cudaMemcpy(bytes.data(), reinterpret_cast<void*>(piece.range.start), bytes.size(), cudaMemcpyDefault)
+               ? ""
+               : bytes;
+  }
+
+  void scan(const std::string& name, const std::string& bytes, size_t step) {
+    for (size_t at = 0; at + sizeof(Word) <= bytes.size(); at += step) {
+      Word word;
+      memcpy(&word, &bytes[at], sizeof word);
+      if ((word & kAddressBits) >> 16 && !reachAllocation(name, word & kAddressBits) && followsHost_) reachHost(word);
     }
   }
 
-  // The heap lies in the upper part of the address space. Code and the libraries' own tables would lead everywhere.
-  static bool mayBeOnHeap(Word address) {
-    Word offset;
-    return address >> 44 >= 5 && address >> 48 == 0 && address % sizeof(Word) == 0 && !fileOf(address, &offset);
+  bool reachAllocation(const std::string& name, Word address) {
+    bool isReached = false;
+    // An address between two neighbours counts for both.
+    for (auto next = ends_.upper_bound(address + kBytesBefore); next != ends_.begin() && address <= (--next)->second;) {
+      if (!holders.count(next->first)) pending_.push_back({{next->first, next->second}, true});
+      auto& names = holders[next->first];
+      if (names.size() < (inLibrary_ ? 1 : kMostHolders)) names.insert(name);
+      isReached = true;
+      if (address == next->first) break;
+    }
+    return isReached;
   }
 
-  std::set<Word> seen_;
-  Words blocks_;
-  std::vector<native::Region> devices_;
+  void reachHost(Word address) {
+    if (address > kAddressBits) return;
+    auto range = blocks_.around(address);
+    // A library's own tables would lead everywhere.
+    if (Word offset; range && fileOf(address, &offset)) range.reset();
+    if (range && inLibrary_ && (variables::isModuleHandle(address) || launches::isKernelHandle(address))) return;
+    // A pointer to a variable still works after the variable is declared again. Libraries' own references do not count.
+    for (size_t i = 0; !range && !inLibrary_ && i < variables_.size(); i++)
+      if (variables_[i].holds(address)) range = variables_[i];
+    if (range && seen_.insert(range->start).second) pending_.push_back({*range, false});
+  }
+
+  HostBlocks blocks_;
+  std::map<Word, Word> ends_;
+  std::vector<Range> variables_;
+  std::vector<Piece> pending_;
+  std::vector<std::pair<std::string, Piece>> large_;
+  std::set<Word> seen_, largeSeen_;
+  bool followsHost_ = true, inLibrary_ = false;
 };
+
+Piece pieceOf(const void* start, size_t bytes, bool isOnDevice) {
+  return {{Word(start), Word(start) + bytes}, isOnDevice};
+}
 
 }  // namespace
 }  // namespace icuda::watch::inventory
@@ -112,28 +158,24 @@ void icuda::native::calls::freeAllocations(const Arguments& addresses) {
 void icuda::native::sendInventory(const std::vector<Root>& roots) {
   using namespace watch;
   InternalCalls internal;
-  inventory::Search search;
-  for (const Root& root : roots)
-    if (root.isLive) search.from(root.name, inventory::readHost(Word(root.address), root.bytes));
-
+  using inventory::pieceOf;
   std::vector<Allocation> all = allocations::live();
-  for (const Allocation& allocation : all) {
-    auto slot = static_cast<const char*>(allocation.slot);
-    auto holdsSlot = [&](const Root& root) {
-      return size_t(slot - static_cast<const char*>(root.address)) < root.bytes;
-    };
-    Word offset;
-    // A function's static variable is no variable of the notebook's, but it lives on.
-    if (fileOf(Word(slot), &offset) && std::none_of(roots.begin(), roots.end(), holdsSlot))
-      search.from("(static)", inventory::readHost(Word(slot), sizeof(Word)));
-    if (allocation.region.kind == MemoryKind::symbol)
-      search.from(allocation.origin, inventory::readDevice(allocation.region));
+  inventory::Search search(all, roots);
+  for (const Root& root : roots)
+    if (root.isLive) search.from(root.name, pieceOf(root.address, root.bytes, false), root.isHandle);
+  for (const Region& variable : deviceVariables()) {
+    auto known = allocations::holding(variable.base);
+    search.from(known ? known->origin : "(static)", pieceOf(variable.base, variable.bytes, true));
   }
+  std::vector<Word> textures = allocations::underTextures();
+  search.from("(texture)", pieceOf(textures.data(), textures.size() * sizeof(Word), false));
+  for (Range data : dataOfCells()) search.fromLibrary(data);
+  search.finish();
 
   std::vector<Record> records;
   for (const Allocation& allocation : all) {
     if (allocation.region.kind == MemoryKind::symbol) continue;
-    auto found = search.holders.find(allocation.region.base);
+    auto found = search.holders.find(Word(allocation.region.base));
     std::string names;
     if (found != search.holders.end())
       for (const std::string& name : found->second) names += name + " ";

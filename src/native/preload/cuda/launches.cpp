@@ -9,6 +9,7 @@
 #include "allocations.h"
 #include "properties.h"
 #include "timing.h"
+#include "variables.h"
 
 namespace icuda::watch::launches {
 namespace {
@@ -127,6 +128,7 @@ int trackLaunch(Call& call, Word handle, const timing::Shape& shape, void** argu
   insideLaunch = stack;
   Kernel* kernel = findKernel(handle);
   if (kernel) inspect(*kernel);
+  if (kernel || !handle) variables::beforeLaunch(kernel ? kernel->module : 0, stream);
   bool wasPending = pending();
   // Recorded first, since the CPU device runs the kernel inside the call.
   bool isEarly = recordLaunch(kernel, stack, shape, arguments) <= kUnwoundLaunches;
@@ -234,6 +236,7 @@ int endCapture(Call& call) {
   return status;
 }
 
+bool isKernelHandle(Word word) { return findKernel(word); }
 bool capturing() { return captures > 0; }
 uint64_t latest() { return latestSerial; }
 bool pending() { return latestSerial > waitedSerial; }

@@ -16,6 +16,7 @@ int launchGraph(Call&);
 int beginCapture(Call&);
 int endCapture(Call&);
 
+bool isKernelHandle(Word);
 // Whether a stream is capturing a graph. Nothing may synchronise meanwhile.
 bool capturing();
 // The serial of the latest launch, or 0.

@@ -1,0 +1,36 @@
+// Reads the process's own memory through pointers that may be anything, and finds the blocks that they lie in.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "call.h"
+
+namespace icuda::watch {
+
+struct Range {
+  Word start, end;
+  bool holds(Word address) const { return start <= address && address < end; }
+};
+
+// As much of the range as can be read.
+std::string readHost(Range);
+
+// The writable data of every cell's library, with this thread's thread-local variables.
+std::vector<Range> dataOfCells();
+
+class HostBlocks {
+ public:
+  HostBlocks();
+  // The live block of malloc's that holds this address. Where that is not known, the whole mapping.
+  std::optional<Range> around(Word address) const;
+
+ private:
+  void walkHeap();
+
+  Range heap_{};
+  std::vector<Range> chunks_, mappings_;
+};
+
+}  // namespace icuda::watch
