@@ -2,7 +2,7 @@
 import type { Scope } from '../scope/scope.js';
 import type { Edit } from '../syntax/cell.js';
 import type { Definition } from '../syntax/item.js';
-import { decltypeEdits, localDeclarations, usingDirectives, type Binding } from './node.js';
+import { referenceEdits, localDeclarations, usingDirectives, type Binding } from './node.js';
 import type { Writer } from './writer.js';
 
 /** Whether a function is written as a prototype and a separate body, so that callers can come before the body. */
@@ -21,7 +21,7 @@ export function writePrototype(
   writer.at(span).emit(usingDirectives(inHead));
   writer.within(definition.context, () => {
     const head = { ...definition, span: { ...span, end: parts?.headEnd ?? span.end } };
-    writer.code(head, [...edits, ...decltypeEdits(definition, bindings)]).emit(';');
+    writer.code(head, [...edits, ...referenceEdits(definition, bindings)]).emit(';');
   });
 }
 
@@ -50,7 +50,7 @@ export function writeDefinition(
   writer.at(definition.span).emit(usingDirectives(bindings.filter((binding) => !isLocal(binding))));
   writer.within(definition.context, () => {
     const defaults = isSplit(definition) ? (definition.function?.defaults ?? []) : [];
-    writer.code(definition, [...edits, ...injections, ...defaults, ...decltypeEdits(definition, bindings)]);
+    writer.code(definition, [...edits, ...injections, ...defaults, ...referenceEdits(definition, bindings)]);
   });
 }
 

@@ -109,7 +109,10 @@ export class Graph {
     }
 
     const isDeclared = (name: string) =>
-      own.includes(name) || bindings.some((binding) => binding.name === name) || scope.isClass(name);
+      own.includes(name) ||
+      bindings.some((binding) => binding.name === name) ||
+      scope.isClass(name) ||
+      scope.kindOf(name) === 'type';
     node.headers.push(...standardHeadersFor(code, scope, isDeclared));
     if (entry && !entry.definition.function?.isKernel) this.definitionHeaders.push(...node.headers);
     this.codes.push(code);

@@ -4,7 +4,7 @@ import { layoutDigest } from '../scope/layout.js';
 import { newerOverload } from '../scope/overloads.js';
 import { closure } from '../scope/reach.js';
 import { codeDigest, type Entry, type Scope } from '../scope/scope.js';
-import { digest, type Edit, lineOf } from '../syntax/cell.js';
+import { digest, type Edit, spanText } from '../syntax/cell.js';
 import { type Code, type Definition, namespacePrefix } from '../syntax/item.js';
 import { macroText } from '../syntax/macros.js';
 
@@ -32,10 +32,13 @@ export class Linkage {
   }
 
   whole(entry: Entry, scope = this.scope): Edit[] {
-    const { kind, template, span, shared } = entry.definition;
+    const { kind, template, span, shared, context, function: parts } = entry.definition;
     const statics = kind === 'namespace-variable' && template ? [] : shared;
     const tags = statics.map((one) => insert(one.offset, abiTag(this.staticTag(entry, one, scope))));
-    return [...this.declaration(entry, span.end, ' }'), ...(this.options.isProgram ? [] : tags)];
+    const edits = [...this.declaration(entry, span.end, ' }'), ...(this.options.isProgram ? [] : tags)];
+    // The name of a variable with C linkage is not mangled, and so cannot hold a tag.
+    const needsMangling = edits.length > 0 && context.hasCLinkage && !parts && kind !== 'type';
+    return needsMangling ? [insert(span.start, 'extern "C++" { '), ...edits, insert(span.end, ' }')] : edits;
   }
 
   private declaration(entry: Entry, end: number, closing: string): Edit[] {
@@ -114,16 +117,14 @@ export class Linkage {
     const generationOf = (value: string) =>
       options.declared.has(value) ? scope.state.generation : scope.state.variables.get(value)?.generation;
     const reached = [...closure(scope, [entry])].map(({ definition, version, values }) => {
-      const macros = [...definition.macros.values()].map(macroText);
-      return [
-        version,
-        definition.span.cell.file,
-        lineOf(definition.span),
-        ...macros,
-        ...[...values].map(generationOf),
-      ].join();
+      const tests = [...definition.tested].map((one) => definition.macros.get(one) ?? scope.externalMacros.get(one));
+      const branches = tests.length
+        ? [spanText(definition.span), ...[...definition.macros.values(), ...tests].map(macroText)]
+        : [];
+      return [version, ...branches, ...[...values].map(generationOf)].join();
     });
-    return digest(...options.flags, scope.state.userHeaders.digest, ...reached.sort());
+    const unparsed = scope.state.userHeaders.files.flatMap(({ isParsed, source }) => (isParsed ? [] : source.text));
+    return digest(...options.flags.filter((flag) => !/^-[DIlL]/.test(flag)), ...unparsed, ...reached.sort());
   }
 
   private overloadMark(older: Entry, at: number): Edit[] {

@@ -1,4 +1,4 @@
-import type { Edit } from '../syntax/cell.js';
+import { type Edit, spanText } from '../syntax/cell.js';
 import type { Code } from '../syntax/item.js';
 import type { Ordered } from './order.js';
 import type { Writer } from './writer.js';
@@ -44,9 +44,21 @@ export function usingDirectives(bindings: readonly Binding[]): string {
   return bindings.map(({ namespace }) => `namespace ${namespace} {} using namespace ${namespace};`).join(' ');
 }
 
-/** Makes `decltype(x)` give the declared type, although later units see each variable as a reference. */
-export function decltypeEdits({ decltypes }: Code, bindings: readonly Binding[]): Edit[] {
-  return decltypes
-    .filter((use) => bindings.some(({ name, isConstant }) => name === use.name && !isConstant))
-    .map(({ name, start, end }) => ({ start, end, text: `::icuda::cell::Referent<decltype(${name})>` }));
+/** The edits that hide from code that later units see each variable as a reference. */
+export function referenceEdits({ decltypes, span }: Code, bindings: readonly Binding[]): Edit[] {
+  const isBound = (name: string) => bindings.some((binding) => binding.name === name && !binding.isConstant);
+  const declaredType = (name: string) => `::icuda::cell::Referent<decltype(${name})>`;
+  // OpenMP takes no reference for a loop's counter. It makes the counter private anyway.
+  const counters = [
+    ...spanText(span).matchAll(/#\s*pragma\s+omp\b(?!.*lastprivate).*\bfor\b.*\n\s*for\s*\(\s*(?=(\w+)\s*=)/g),
+  ];
+  return [
+    ...decltypes
+      .filter(({ name }) => isBound(name))
+      .map(({ name, start, end }) => ({ start, end, text: declaredType(name) })),
+    ...counters.flatMap(({ 0: before, 1: name = '', index }) => {
+      const start = span.start + index + before.length;
+      return isBound(name) ? { start, end: start, text: `${declaredType(name)} ` } : [];
+    }),
+  ];
 }

@@ -3,7 +3,7 @@ import type { Variable } from '../scope/scope.js';
 import type { ArrayParts, Statement, VariableDeclaration } from '../syntax/item.js';
 import { textAt } from '../syntax/tokens.js';
 import { runOnLoad } from './definitions.js';
-import { blockDeclarations, decltypeEdits, localDeclarations, type Binding } from './node.js';
+import { blockDeclarations, referenceEdits, localDeclarations, type Binding } from './node.js';
 import type { Writer } from './writer.js';
 
 const typeOf = ({ references }: VariableDeclaration, name: string) =>
@@ -25,7 +25,7 @@ export function writeNewVariable(
     writer.emit(runOnLoad('icuda_made', 'icuda_make()'), ...declaration.names.map((name) => fetch(name, `"${name}"`)));
   } else {
     writer.emit(localDeclarations(uses), runOnLoad('icuda_before', ...retire(declaration)));
-    writer.code(declaration, decltypeEdits(declaration, uses)).emit(runOnLoad('icuda_after', ...keep(declaration)));
+    writer.code(declaration, referenceEdits(declaration, uses)).emit(runOnLoad('icuda_after', ...keep(declaration)));
   }
   writer.emit('}');
 }
@@ -120,7 +120,7 @@ function writeFactory(
     ...calls(retire(declaration)),
   );
   const makeStatic = isReal && !isStatic ? [{ start: specifiersAt, end: specifiersAt, text: 'static ' }] : [];
-  writer.code(declaration, [...makeStatic, ...decltypeEdits(declaration, uses)]);
+  writer.code(declaration, [...makeStatic, ...referenceEdits(declaration, uses)]);
   writer.emit(
     ...names.map((name) => `(void)::icuda::cell::Publish<icuda_tag_${name}, decltype(${name})>{}; (void)${name};`),
     ...calls(keep(declaration)),
@@ -141,7 +141,8 @@ export function writeStatements(
   id: string,
   statements: readonly { statement: Statement; uses: readonly Binding[] }[],
 ): void {
-  writer.emit(`static void ${id}() {`);
+  // Without the asm, gcc drops the call of a function whose first act is to write through a null pointer.
+  writer.emit(`static void ${id}() { __asm__ volatile("");`);
   for (const { statement, uses } of statements) {
     writer
       .at(statement.span)
@@ -150,7 +151,7 @@ export function writeStatements(
         blockDeclarations(statement.isShown && statement.tokens.length === 1 ? uses.map(asPointer) : uses, statement),
         statement.isShown ? '{ (' : '{',
       );
-    const code = () => writer.code(statement, decltypeEdits(statement, uses));
+    const code = () => writer.code(statement, referenceEdits(statement, uses));
     writer.withMacro('return', returnMacro(statement), code);
     writer.emit(statement.isShown ? '), ::icuda::detail::Result{}; } }' : '; } }');
   }

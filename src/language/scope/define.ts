@@ -28,7 +28,8 @@ export function define(before: Scope, cell: ParsedCell): Defined {
   // What happens between push_macro and pop_macro is meant for the code that stands there.
   const isPushed = (name: string) => before.pushedMacros.get(name)?.length || cell.pushedMacros.get(name)?.length;
   const changes = new Map([...withdrawn.macros, ...[...cell.macros].filter(([name]) => !isPushed(name))]);
-  const older = before.state.entries.map((entry) => underMacros(entry, changes, macros, before));
+  const replaced = new Map([...before.macros, ...withdrawn.oldMacros]);
+  const older = before.state.entries.map((entry) => underMacros(entry, changes, replaced, macros, before));
   const survives = (entry: Entry) =>
     !isHiddenBy(declared, entry) &&
     !definitions.some((newer) => (entry.definition.context.header ? overrides : replaces)(newer, entry.definition));
@@ -79,7 +80,7 @@ function uncovered(scope: Scope, live: readonly Entry[]): Entry[] {
     const changed = [...scope.macros].filter(
       ([name, now]) => macroText(now) !== macroText(definition.macros.get(name)),
     );
-    return underMacros(entry, new Map(changed), scope.macros, scope);
+    return underMacros(entry, new Map(changed), definition.macros, scope.macros, scope);
   });
   return found.filter((entry, i) => found.findIndex((other) => other.definition.keys === entry.definition.keys) === i);
 }

@@ -12,12 +12,18 @@ const isPlainData = (type: string) =>
 const isGraph = (type: string) => /^CUgraph(?:Exec)?_st\*$/.test(type);
 const isVirtual = ({ definition }: Entry) => definition.tokens.some(({ text }) => /^(virtual|override)$/.test(text));
 
+/** Changes when a function or class does, or when a variable that it uses, or of this name, is declared again. */
 function digestOf(scope: Scope, name: string): string {
-  return digest(...[...closure(scope, scope.named(name))].map(({ definition }) => codeDigest(definition)).sort());
+  const generationOf = (value: string) => scope.state.variables.get(value)?.generation ?? '';
+  const reached = [...closure(scope, scope.named(name))];
+  const parts = reached.map(({ definition, values }) =>
+    [codeDigest(definition), ...[...values].map(generationOf)].join(),
+  );
+  return digest(String(generationOf(name)), ...parts.sort());
 }
 
-function held(scope: Scope, entries: readonly Entry[]): [string, string][] {
-  const names = new Set(entries.flatMap(({ definition }) => [...definition.names.keys()]));
+function held(scope: Scope, entries: readonly Entry[], variables: readonly string[] = []): [string, string][] {
+  const names = new Set([...entries.flatMap(({ definition }) => [...definition.names.keys()]), ...variables]);
   return [...names].map((name) => [name, digestOf(scope, name)]);
 }
 
@@ -25,10 +31,12 @@ function held(scope: Scope, entries: readonly Entry[]): [string, string][] {
 function heldBy(scope: Scope, code: Code): [string, string][] {
   const isHeld = (entry: Entry) => {
     const { kind, names, type } = entry.definition;
-    const isAddressed = [...names.keys()].some((name) => code.addressed.has(name));
-    return type ? isVirtual(entry) : kind === 'function' && (code.hasLambda || isAddressed);
+    return type
+      ? isVirtual(entry)
+      : kind === 'function' && [...names.keys()].some((name) => code.inLambdas.has(name) || code.addressed.has(name));
   };
-  return held(scope, entriesNamedBy(scope, code).filter(isHeld));
+  const referred = [...code.inLambdas].filter((name) => scope.state.variables.has(name) && !code.captured.has(name));
+  return held(scope, entriesNamedBy(scope, code).filter(isHeld), referred);
 }
 
 const assigns = ({ tokens }: Code) => textAt(tokens, 1) === '=';
@@ -76,7 +84,7 @@ export function staleCodeWarnings(scope: Scope, steps: readonly (Statement | Var
     if (!use || declares(use) || (assigns(use) && textAt(use.tokens, 0) === name)) return [];
     if (/^(delete|cudaGraph\w*Destroy)$/.test(textAt(use.tokens, 0)) || (rebuildsGraph && isGraph(type))) return [];
     const stale = [...holds].filter(([code, was]) => digestOf(scope, code) !== was).map(([code]) => code);
-    const sentence = `${name} was made before ${stale.join(', ')} changed, and still holds the old code.`;
+    const sentence = `${name} was made before ${stale.join(', ')} changed, and still uses the old one.`;
     return stale.length ? { at: use.span, sentence, advice: `Run the code that makes ${name} again.` } : [];
   });
 }

@@ -89,13 +89,21 @@ export interface Conditionals {
 /** What has been taken out of the scope for the coming cell, which `define` then accounts for. */
 interface Withdrawn {
   entries: readonly Entry[];
+  /** What the macros are now, and what they were. */
   macros: MacroChanges;
+  oldMacros: Macros;
   /** Variables that are still in the scope, and those that are gone from it but not yet destroyed. */
   variables: readonly string[];
   retired: readonly string[];
 }
 
-export const nothingWithdrawn: Withdrawn = { entries: [], macros: new Map(), variables: [], retired: [] };
+export const nothingWithdrawn: Withdrawn = {
+  entries: [],
+  macros: new Map(),
+  oldMacros: new Map(),
+  variables: [],
+  retired: [],
+};
 export const noUserHeaders: UserHeaders = { digest: '', files: [], paths: new Map() };
 
 export interface ScopeState {

@@ -1,16 +1,20 @@
-import { type MacroChanges, type Macros, withNested } from '../syntax/macros.js';
+import { type MacroChanges, type Macros, macroText, withNested } from '../syntax/macros.js';
 import { reparse } from '../syntax/parse.js';
 import { nextVersion } from './replacing.js';
 import { codeDigest, type Entry, type Scope } from './scope.js';
 
 /**
- * Reparses a definition under changed macros. A new value affects only code that already used or tested the macro.
- * Code keeps a macro after an #undef, but not once its #define has been withdrawn.
+ * Reparses a definition under changed macros. A new value affects only code that tested the macro, or that used the
+ * value in `replaced`. Code keeps a macro after an #undef, but not once its #define has been withdrawn.
  */
-export function underMacros(entry: Entry, changes: MacroChanges, all: Macros, outer: Scope): Entry {
+export function underMacros(entry: Entry, changes: MacroChanges, replaced: Macros, all: Macros, outer: Scope): Entry {
   const { macros, tested, context } = entry.definition;
+  const usedOldValue = (name: string) => {
+    const used = macros.get(name);
+    return used && (used.isExternal || macroText(used) === macroText(replaced.get(name)));
+  };
   const reaching = [...changes].filter(
-    ([name, macro]) => ((macro ?? outer.state.withdrawn.macros.has(name)) && macros.has(name)) || tested.has(name),
+    ([name, macro]) => tested.has(name) || ((macro ?? outer.state.withdrawn.macros.has(name)) && usedOldValue(name)),
   );
   if (!reaching.length || context.header) return entry;
 

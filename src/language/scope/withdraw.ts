@@ -32,6 +32,7 @@ export function withdraw(scope: Scope, { entries, macros, headers, records, reas
       ...state.withdrawn,
       entries: [...state.withdrawn.entries, ...entries],
       macros: new Map([...state.withdrawn.macros, ...changes]),
+      oldMacros: new Map([...macros.map((macro) => [macro.name, macro] as const), ...state.withdrawn.oldMacros]),
     },
   });
 }

@@ -1,9 +1,10 @@
 // Classifies a top-level item as a statement, a variable, or a definition of some kind.
 import { findOutsideAngles, splitList } from './brackets.js';
-import type { Edit } from './cell.js';
+import { type Edit, spanText } from './cell.js';
 import type { Analysis } from './code.js';
 import { isConstantNumber } from './constant.js';
 import type { Declaration, Declarator } from './declaration.js';
+import { includesIn } from './includes.js';
 import {
   namespacePrefix,
   type Code,
@@ -74,6 +75,8 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
 
   const owners = id?.qualifiers ?? [];
   const inLibrary = libraryNamespaces.has(code.context.namespaces[0]?.name ?? owners[0] ?? '');
+  // The enumerators of an X macro come from a file.
+  const hasHiddenNames = record?.key === 'enum' && includesIn(spanText(code.span)).length > 0;
   const [beforeStart, start] = [
     code.tokens[declaration.specifiers.start - 1],
     code.tokens[declaration.specifiers.start],
@@ -82,7 +85,9 @@ export function classifyDeclaration(analysis: Analysis, declaration: Declaration
     ...plainDefinition(code, kind, names),
     owners,
     isImplicit:
-      inLibrary || (kind === 'function' && (calledImplicitly.has(id?.name ?? '') || /^operator /.test(id?.name ?? ''))),
+      inLibrary ||
+      hasHiddenNames ||
+      (kind === 'function' && (calledImplicitly.has(id?.name ?? '') || /^operator /.test(id?.name ?? ''))),
     template: templates.map((header) => `<${textsIn(code.tokens, header).join(' ')}>`).join(''),
     isSpecialization:
       keywords.has('template') && (id?.arguments !== undefined || !templates.some(({ from, to }) => from < to)),

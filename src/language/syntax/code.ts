@@ -69,6 +69,9 @@ export function analyse(raw: RawItem, source: Preprocessed, kindOf: NameTable): 
     bodies,
     outerNames: new Set(tokens.filter((token, i) => isIdentifier(token) && isOuter(i)).map(({ text }) => text)),
     hasLambda: found.lambdas.length > 0,
+    inLambdas: namesOf(
+      found.mentions.filter(({ index }) => found.lambdas.some(({ from, to }) => from < index && index < to)),
+    ),
     captured: namesOf(found.lambdas.flatMap((lambda) => capturedBy(tokens, lambda, bare))),
     decltypes: bare.flatMap(({ name, index }) => {
       const [keyword, close] = [tokens[index - 2], tokens[index + 1]];

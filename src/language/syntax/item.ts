@@ -55,6 +55,8 @@ export interface Code {
   /** Every name that occurs outside those bodies or after a leading `::`, whatever it means there. */
   outerNames: ReadonlySet<string>;
   hasLambda: boolean;
+  /** The mentions inside its lambdas. */
+  inLambdas: ReadonlySet<string>;
   /** The mentions that its lambdas capture by name or by copy. */
   captured: ReadonlySet<string>;
   /** Each `decltype(name)` of a mention. */
