@@ -43,7 +43,7 @@ const advice: Readonly<Record<string, string>> = {
   MisalignedAddress: `A kernel read or wrote a value at an address that is no multiple of its size, mostly after a pointer cast. ${delayedFault}`,
   InvalidAddressSpace: `A kernel used a wild pointer, or an atomic function on a local variable. ${delayedFault}`,
   InvalidPc:
-    'A kernel called through a bad pointer: that of a host function, or a virtual method of an object made on the host.',
+    'A kernel called through a bad pointer: that of a host function, or a virtual method of an object made on the host. If an earlier cell made the pointer in a template or a lambda, use it in that same cell.',
   LaunchFailure: `A kernel went out of bounds, overflowed its stack or trapped, or a display's watchdog ended it after about 2 s. ${delayedFault}`,
   CooperativeLaunchTooLarge:
     'All blocks of a cooperative launch must fit on the device at once. Launch fewer, and loop.',

@@ -141,7 +141,7 @@ export function compileFailure(messages: readonly CompilerMessage[], context: Ex
 /** Blames the end of the line that lacks a semicolon, if the error on `line` is what that would cause. */
 function semicolonFailure(error: string, line: number, context: Explaining): Failure | undefined {
   const { source } = context;
-  const start = /^expected (a "[;)]"|a declaration|an identifier)/.test(error)
+  const start = /^expected (a "[;)]"|a declaration|an identifier)|^invalid combination of type spec/.test(error)
     ? missingSemicolon(source, line)
     : undefined;
   return start === undefined

@@ -37,6 +37,7 @@ function needsSemicolon(statement: readonly Token[]): boolean {
   const isInitializer =
     statement.at(-2)?.kind === 'name' && !texts.some((text) => /^(\)|namespace|else|do|try)$/.test(text));
   return (
+    texts[0] === 'do' ||
     isType ||
     isInitializer ||
     (texts.includes('=') && !/^(template|if|for|while)$/.test(texts[0] ?? '') && !texts.includes('operator'))

@@ -49,7 +49,7 @@ export async function readNotebook(file: string): Promise<Notebook> {
     throw usageError(`${file} cannot be read.`, error.message);
   });
   const text = new TextDecoder().decode(bytes);
-  if (text.trim() === '') throw usageError(`${file} is empty.`);
+  if (kind === '.ipynb' && text.trim() === '') throw usageError(`${file} is empty.`);
   if (text.includes('\0')) throw usageError(`${file} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.`);
   return prepare(kind === '.cu' ? parseScript(text) : parseJson(text, file));
 }

@@ -81,7 +81,7 @@ export class Executor implements OutputSink {
       output.flush();
       return this.prompter.ask(prompt, message, running.signal);
     };
-    const id = message.metadata?.cellId;
+    const id = message.metadata.cellId;
     const outcome = await this.evaluate({
       code,
       count,

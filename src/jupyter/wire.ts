@@ -17,8 +17,7 @@ export interface Message {
   route: readonly Buffer[];
   header: z.infer<typeof header>;
   parent: { msg_id?: string };
-  /** Present in a message that was received. */
-  metadata?: Record<string, unknown>;
+  metadata: Record<string, unknown>;
   content: object;
 }
 
@@ -43,11 +42,11 @@ export class Wire {
       date: new Date().toISOString(),
       version: protocolVersion,
     };
-    return { route: parent?.route ?? [], header, parent: parent?.header ?? {}, content };
+    return { route: parent?.route ?? [], header, parent: parent?.header ?? {}, metadata: {}, content };
   }
 
-  encode({ route, header, parent, content }: Message): Buffer[] {
-    const frames = [header, parent, {}, content].map((part) => Buffer.from(JSON.stringify(part)));
+  encode({ route, header, parent, metadata, content }: Message): Buffer[] {
+    const frames = [header, parent, metadata, content].map((part) => Buffer.from(JSON.stringify(part)));
     return [...route, delimiter, this.sign(frames), ...frames];
   }
 

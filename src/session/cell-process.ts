@@ -6,6 +6,7 @@ import type { Ending, Environment, Listener } from '../runtime/process.js';
 import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
 import type { Worker } from '../runtime/worker.js';
 import type { Workspace } from '../runtime/workspace.js';
+import { withoutUnitHash } from '../toolchain/sharing/symbols.js';
 import type { Built, DeviceVariable, Unit } from '../toolchain/types.js';
 import type { CellBuilder } from './builders.js';
 import { Overlay } from './effects/overlay.js';
@@ -50,16 +51,18 @@ export interface CellRun {
 const serialsPerRun = 2 ** 24;
 let runs = 0;
 
-/** A fragment's variables outlive its run only if `keepsVariables`. */
+/** A `kept` run is the notebook's. An `isolated` one has a process of its own, and a `borrowed` one the notebook's. */
+export type RunKind = 'kept' | 'isolated' | 'borrowed';
+
 export function newRun(
   { unit, device, build, plan }: BuiltCell,
   count: number,
   { cwd, environment }: Pick<CellRun, 'cwd' | 'environment'>,
   workspace: Workspace,
-  keepsVariables: boolean,
+  kind: RunKind,
 ): CellRun {
   const [call, args] = plan
-    ? (['runFragment', [String(++runs * serialsPerRun), keepsVariables ? 'kept' : '', ...plan.retired]] as const)
+    ? (['runFragment', [String(++runs * serialsPerRun), kind, ...plan.retired]] as const)
     : (['runProgram', ['./a.out']] as const);
   const library = copyLibrary(build.library, workspace);
   const shared = { deviceStorage: plan?.deviceStorage ?? [], deviceVariables: build.deviceVariables };
@@ -70,15 +73,11 @@ export function newRun(
 function describeVariables(variables: readonly DeviceVariable[], storage: readonly DeviceStorage[]): string {
   const lines = variables.map(({ symbol, space, bytes }) => {
     const version = versionOfSymbol(symbol, storage) ?? 'none';
-    // The symbol of a static has a hash of its unit. An edited function's static is another variable.
-    const name = symbol.replace(/(\d+)(?=_INTERNAL_|_GLOBAL__N_)(\w+)/, withoutUnitHash);
+    // An edited function's static is another variable.
+    const name = withoutUnitHash(symbol);
     return `${symbol} ${space} ${bytes} ${name}:${space}:${bytes}:${symbol.startsWith('_ZZ') ? version : ''} ${version}\n`;
   });
   return lines.join('');
-}
-
-function withoutUnitHash(_: string, length: string, rest: string): string {
-  return rest.slice(Number(length)).replace(/^(\d+)(?=_GLOBAL__N_)(\w+)/, withoutUnitHash);
 }
 
 function copyLibrary(library: string, workspace: Workspace): string {

@@ -8,7 +8,7 @@ import type { Answer } from '../runtime/message-server.js';
 import { type Environment, NativeProcess } from '../runtime/process.js';
 import type { Workspace } from '../runtime/workspace.js';
 import type { Built } from '../toolchain/types.js';
-import { type CellProcess, type CellRun, newRun } from './cell-process.js';
+import { type CellProcess, type CellRun, newRun, type RunKind } from './cell-process.js';
 import { Playback } from './effects/playback.js';
 import { Recording } from './effects/recording.js';
 import type { CellRequest } from './evaluator.js';
@@ -52,7 +52,7 @@ export class Runner {
     const process = await (inPlace ? this.states.live(cell) : this.states.copy(checkpoint, start, cell));
     try {
       await options.beforeRun?.(process);
-      const run = this.newRun(compiled, cell, options, false);
+      const run = this.newRun(compiled, cell, options, inPlace ? 'borrowed' : 'isolated');
       process.copies.push(run.library);
       const playback = inPlace || hasEffects ? {} : new Playback(process.overlay, options.repeats).handlers;
       const handlers = { ...playback, ...options.handlers };
@@ -93,7 +93,7 @@ export class Runner {
     // Recovery may have lost variables that the code was compiled against.
     if (compiled.state !== states.state) return this.run(await compiled.recompile(), cell, options).then(() => ({}));
 
-    const run = this.newRun(compiled, cell, options, true);
+    const run = this.newRun(compiled, cell, options, 'kept');
     const outcome = process && (await this.observe(process, run, compiled, cell, options));
     if (outcome?.fatal) {
       this.workspace.discard(run.library);
@@ -109,11 +109,11 @@ export class Runner {
     return outcome ?? {};
   }
 
-  private newRun(compiled: Compiled, { count }: CellRequest, options: RunOptions, keepsVariables: boolean): CellRun {
+  private newRun(compiled: Compiled, { count }: CellRequest, options: RunOptions, kind: RunKind): CellRun {
     const { cwd, environment } = this.notebook.settings;
     this.builds.push(compiled.build);
     const where = { cwd, environment: options.environment ? { ...environment, ...options.environment } : environment };
-    return newRun(compiled, count, where, this.workspace, keepsVariables);
+    return newRun(compiled, count, where, this.workspace, kind);
   }
 
   private async observe(

@@ -32,7 +32,7 @@ const recordPath = (key: string) => cachePath('builds', `${key}.json`);
 
 export function buildKey({ toolkit, unit, libraryDirs }: BuildRequest): string {
   const flags = [commonFlags(toolkit, unit), linkFlags(toolkit, unit, libraryDirs), inputFiles(unit.flags)];
-  return cacheKey(toolkit, flags, unit.text, unit.sharedNames ?? []);
+  return cacheKey(toolkit, flags, unit.text, unit.sharedNames ?? 'nothing shared');
 }
 
 export function findBuild(key: string, unit: Unit, only?: Method): CachedBuild | undefined {

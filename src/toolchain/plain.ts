@@ -4,7 +4,6 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryFile } from '../base/files.js';
 import { includesIn } from '../language/syntax/includes.js';
-import { deviceVariablesIn, withAddressTable } from './device-variables.js';
 import { undefinedSymbols } from './elf.js';
 import { commonFlags, compileFlags, forShell, inputFiles } from './flags.js';
 import { type Job, type BuildOutput, type BuildOutcome, stem } from './job.js';
@@ -14,6 +13,7 @@ import { parseMessages } from './messages.js';
 import { hasDeviceCode, parseResources } from './ptx-info.js';
 import { runTool, type ToolResult } from './run.js';
 import { isCheapHeader } from './fast/prelude.js';
+import { sharedPtx } from './sharing/index.js';
 import { throwIfDiskFull } from './store.js';
 import type { Unit } from './types.js';
 
@@ -43,7 +43,7 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
   const compiled = isQuick ? quick : await compile(flags);
   const kept = (await readdir(scratch)).sort().map((name) => join(scratch, name));
   const listSteps = () => compile(['--dryrun', ...(isQuick ? quickFlags : flags)]);
-  const shared = compiled.ok ? await shareDeviceVariables(job, kept, listSteps) : undefined;
+  const shared = compiled.ok ? await reassembleShared(job, kept, listSteps) : undefined;
   const compilerOutput = compiled.stdout + compiled.stderr + (shared?.failure ?? '');
   const object = shared && !shared.failure && tryFile(() => readFileSync(file('.o')));
   if (!object) throwIfDiskFull(compilerOutput);
@@ -77,22 +77,23 @@ export async function buildWithNvcc(job: Job): Promise<BuildOutcome> {
 }
 
 /** nvcc has no hook between cicc and ptxas, so the steps from ptxas on are run again, on the rewritten PTX. */
-async function shareDeviceVariables(
+async function reassembleShared(
   { unit, scratch, signal }: Job,
   kept: readonly string[],
   listSteps: () => Promise<ToolResult>,
 ) {
-  const paths = unit.sharedNames?.length ? kept.filter((path) => path.endsWith('.ptx')) : [];
+  const paths = unit.sharedNames ? kept.filter((path) => path.endsWith('.ptx')) : [];
   const texts = paths.map((path) => readFileSync(path, 'latin1'));
-  const variables = deviceVariablesIn(texts[0] ?? '', unit.sharedNames);
-  if (variables.every(({ space }) => space === 'constant')) return { variables };
+  const shared = texts.map((text) => sharedPtx(text, unit));
+  const variables = shared[0]?.variables ?? [];
+  if (shared.every(({ ptx }, i) => ptx === texts[i])) return { variables };
 
   const lines = (await listSteps()).stderr.split('\n').map((line) => line.slice('#$ '.length));
   const env = Object.fromEntries(
     lines.filter((line) => /^\w+=/.test(line)).map((line) => line.split(/=(.*)/s, 2) as [string, string]),
   );
   const script = lines.filter((line) => /^(ptxas|fatbinary) | -c .*\.cudafe1\.cpp/.test(line)).join(' && ');
-  paths.forEach((path, i) => writeFileSync(path, withAddressTable(texts[i] ?? '', variables), 'latin1'));
+  paths.forEach((path, i) => writeFileSync(path, shared[i]?.ptx ?? '', 'latin1'));
   const { ok, stderr } = await runTool('sh', ['-c', script], {
     cwd: unit.cwd,
     env: { ...env, TMPDIR: scratch },

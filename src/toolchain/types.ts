@@ -29,7 +29,7 @@ export interface Unit {
   cwd: string;
   /** True for a fragment, whose meaning stays the same when more of the standard library is visible. */
   anyStandardHeader: boolean;
-  /** The names of the device variables that it shares with other units. */
+  /** Present for a fragment: the names of the device variables that it shares with other units. */
   sharedNames?: readonly string[];
 }
 

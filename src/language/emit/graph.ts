@@ -1,6 +1,6 @@
 // The dependency graph of a translation unit: the cell's own items, and every definition and variable they need.
 import { namesInType } from '../scope/layout.js';
-import { closure, implicitlyNeeded, entriesNamedBy, templatesOf } from '../scope/reach.js';
+import { closure, devicePointerSources, implicitlyNeeded, entriesNamedBy, templatesOf } from '../scope/reach.js';
 import { codeDigest, isGlobal, type Entry, type Scope, type Variable } from '../scope/scope.js';
 import { namespacePrefix, type Code, type Definition } from '../syntax/item.js';
 import { isSplit, runOnLoad, writeDefinition, writePrototype } from './definitions.js';
@@ -147,6 +147,7 @@ export class Graph {
     this.headers.addRoots();
     do {
       for (let next = this.pending.shift(); next; next = this.pending.shift()) next();
+      if (this.mayLaunch()) for (const entry of devicePointerSources(scope)) this.declare(entry);
       for (const entry of implicitlyNeeded(scope, (other) => this.entries.has(other))) this.declare(entry);
     } while (this.pending.length);
 
@@ -156,6 +157,14 @@ export class Graph {
       if (!this.headers.inside.has(user)) user.prefers.push(...seen.map(([, node]) => node));
     }
     this.headers.finish();
+  }
+
+  private mayLaunch(): boolean {
+    const isDeviceCode = ({ tokens }: Code) =>
+      tokens.some(({ text }) => text === '__global__' || text === '__device__');
+    return (
+      !this.options.isProgram && devicePointerSources(this.current.scope).length > 0 && this.codes.some(isDeviceCode)
+    );
   }
 
   private successor(entry: Entry): Entry | undefined {

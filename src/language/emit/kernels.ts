@@ -1,5 +1,5 @@
 // Kernel reuse: a cell that only launches a kernel calls it through a pointer into the library that built it.
-import { closure } from '../scope/reach.js';
+import { closure, devicePointerSources } from '../scope/reach.js';
 import { codeDigest, isGlobal, type Entry, type Scope } from '../scope/scope.js';
 import { digest, lineOf } from '../syntax/cell.js';
 import type { Definition } from '../syntax/item.js';
@@ -12,6 +12,7 @@ export function kernelFingerprint(scope: Scope, entry: Entry, flags: readonly st
   if (kind !== 'function' || !parts?.isKernel || !parts.parameters || parts.defaults.length) return undefined;
   const isOverloaded = [...names.keys()].some((name) => scope.named(name).length > 1);
   if (template || context.guard || !isGlobal(entry) || isOverloaded) return undefined;
+  if (devicePointerSources(scope).length > 0) return undefined;
 
   // A header on disk may be edited. A launch from an older library would first have to refresh its constants.
   const headers = scope.state.headers;

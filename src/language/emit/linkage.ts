@@ -5,7 +5,7 @@ import { newerOverload } from '../scope/overloads.js';
 import { closure } from '../scope/reach.js';
 import { codeDigest, type Entry, type Scope } from '../scope/scope.js';
 import { digest, type Edit, spanText } from '../syntax/cell.js';
-import { type Code, type Definition, namespacePrefix } from '../syntax/item.js';
+import { type Code, type Definition, hasCLinkage, namespacePrefix } from '../syntax/item.js';
 import { macroText } from '../syntax/macros.js';
 
 const insert = (offset: number, text: string): Edit => ({ start: offset, end: offset, text });
@@ -100,7 +100,7 @@ export class Linkage {
   /** For a host function whose address is taken: a digest of all that decides its code. */
   private addressTag(entry: Entry): string | undefined {
     const { scope, options } = this;
-    const { kind, function: parts, names, context, tokens } = entry.definition;
+    const { kind, function: parts, names } = entry.definition;
     const [name = ''] = names.keys();
     this.addressed ??= new Set(this.codes.flatMap(({ addressed }) => [...addressed]));
     if (kind !== 'function' || !parts?.runsOnHost || !this.addressed.has(name) || !scope.named(name).includes(entry))
@@ -111,8 +111,7 @@ export class Linkage {
     const isSpecialized = this.sameName(entry.definition).some(
       ({ definition }) => definition.isSpecialization || (definition.kind === 'prototype' && definition.template),
     );
-    if (context.hasCLinkage || tokens[1]?.text === '"C"' || isSpecialized || scope.state.entries.some(isFriend))
-      return undefined;
+    if (hasCLinkage(entry.definition) || isSpecialized || scope.state.entries.some(isFriend)) return undefined;
 
     const generationOf = (value: string) =>
       options.declared.has(value) ? scope.state.generation : scope.state.variables.get(value)?.generation;

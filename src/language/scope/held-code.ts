@@ -30,7 +30,8 @@ function held(scope: Scope, entries: readonly Entry[], variables: readonly strin
 /** The code that a value made by `code` may hold. */
 function heldBy(scope: Scope, code: Code): [string, string][] {
   const isHeld = (entry: Entry) => {
-    const { kind, names, type } = entry.definition;
+    const { kind, names, type, function: parts } = entry.definition;
+    if (type?.hasDeviceVirtuals || (parts && !parts.runsOnHost && !parts.isKernel)) return false;
     return type
       ? isVirtual(entry)
       : kind === 'function' && [...names.keys()].some((name) => code.inLambdas.has(name) || code.addressed.has(name));

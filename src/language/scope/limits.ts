@@ -1,15 +1,15 @@
 // Warns of the code that cells cannot make behave as it would in one file.
 import type { SourceWarning } from '../syntax/cell.js';
-import { type Definition, isDefinition, type Item } from '../syntax/item.js';
+import { type Definition, hasCLinkage, isDefinition, type Item } from '../syntax/item.js';
 import type { ParsedCell } from '../syntax/parse.js';
 import { textAt, type Token } from '../syntax/tokens.js';
-import type { Scope } from './scope.js';
+import type { Entry, Scope } from './scope.js';
 
 export function limitWarnings(scope: Scope, { items }: ParsedCell): SourceWarning[] {
   return items.flatMap((item) => [
     ...unsharedStatics(item),
     ...(isDefinition(item) ? lateConstructors(item, scope) : []),
-    ...comparedDeviceFunctions(scope, item, items),
+    ...comparedAddresses(scope, item, items),
   ]);
 }
 
@@ -48,21 +48,27 @@ export function lateConstructors({ template, shared, span }: Definition, scope: 
     }));
 }
 
-/** Each cell has its own build of the device code that it uses, at an address of its own. */
-function comparedDeviceFunctions(
-  scope: Scope,
-  { tokens, addressed, span }: Item,
-  items: readonly Item[],
-): SourceWarning[] {
+/** Each cell has its own copy of the kernels, methods, C functions and constants that it uses. */
+function comparedAddresses(scope: Scope, { tokens, addressed, span }: Item, items: readonly Item[]): SourceWarning[] {
   const isComparison = (index: number) => /^[=!]=$/.test(textAt(tokens, index));
-  const isOlderDeviceCode = (name: string) =>
-    scope.named(name).some(({ definition }) => definition.function?.runsOnHost === false) &&
-    !items.some((item) => isDefinition(item) && item.names.has(name));
-  return tokens.flatMap(({ text, start }, i) => {
-    const before = i - (textAt(tokens, i - 1) === '&' ? 2 : 1);
-    const isCompared = isComparison(i + 1) || (isComparison(before) && !/^[(<]/.test(textAt(tokens, i + 1)));
-    if (!isCompared || !addressed.has(text) || !isOlderDeviceCode(text)) return [];
-    const sentence = `${text} is device code, whose address differs from cell to cell, so a pointer from an earlier cell is not equal to it.`;
+  const isOlder = (name: string) => !items.some((item) => isDefinition(item) && item.names.has(name));
+  const isFollowed = ({ tokens: own }: Definition, name: string, by: string) =>
+    own.some(({ text }, at) => text === name && textAt(own, at + 1) === by);
+  return tokens.flatMap(({ text: name, start }, i) => {
+    const owner = textAt(tokens, i - 1) === '::' ? textAt(tokens, i - 2) : '';
+    const before = i - (owner ? 3 : 1);
+    const hasAmpersand = textAt(tokens, before) === '&' && !/^[\w)\]]/.test(textAt(tokens, before - 1));
+    const endsOperand = !/^[(<[.]|^->/.test(textAt(tokens, i + 1));
+    if (!addressed.has(name) || !endsOperand || !(isComparison(i + 1) || isComparison(before - Number(hasAmpersand))))
+      return [];
+
+    const isMethod = scope.named(owner).some(({ definition }) => definition.type && isFollowed(definition, name, '('));
+    const hasCopies = ({ definition }: Entry) =>
+      definition.function
+        ? definition.kind === 'function' && (definition.function.isKernel || hasCLinkage(definition))
+        : definition.kind === 'constant' && (hasAmpersand || isFollowed(definition, name, '['));
+    if (isMethod ? !isOlder(owner) : !isOlder(name) || !scope.named(name).some(hasCopies)) return [];
+    const sentence = `the address of ${name} differs from cell to cell, so a pointer from an earlier cell is not equal to it.`;
     return { at: { cell: span.cell, start }, sentence, advice: 'Take the address and compare it in one cell.' };
   });
 }

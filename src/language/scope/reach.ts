@@ -34,6 +34,27 @@ export function implicitlyNeeded(scope: Scope, isReached: (entry: Entry) => bool
   });
 }
 
+/**
+ * The kernels and device variables that can make a pointer to a device function, or an object with virtual ones. A
+ * module can call only its own functions, so it needs these in order to have all that such a pointer may stand for.
+ */
+export function devicePointerSources(scope: Scope): Entry[] {
+  const known = pointerSources.get(scope);
+  if (known) return known;
+  const isDeviceFunction = ({ definition }: Entry) =>
+    definition.function?.runsOnDevice && !definition.function.isKernel;
+  const makesPointer = ({ definition: { addressed, type } }: Entry) =>
+    type?.hasDeviceVirtuals || [...addressed].some((name) => scope.named(name).some(isDeviceFunction));
+  const makers = scope.state.entries.filter(makesPointer);
+  const sources = (makers.length ? scope.state.entries : [])
+    .filter(({ definition }) => definition.function?.isKernel || definition.kind === 'device-variable')
+    .filter((entry) => [...closure(scope, [entry])].some((reached) => makers.includes(reached)));
+  pointerSources.set(scope, sources);
+  return sources;
+}
+
+const pointerSources = new WeakMap<Scope, Entry[]>();
+
 /** Everything that these definitions need, themselves included. */
 export function closure(scope: Scope, roots: readonly Entry[]): Set<Entry> {
   const reached = new Set<Entry>();

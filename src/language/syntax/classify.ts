@@ -168,6 +168,7 @@ function functionParts(
   return {
     isKernel: keywords.has('__global__'),
     runsOnHost: !keywords.has('__global__') && (keywords.has('__host__') || !keywords.has('__device__')),
+    runsOnDevice: keywords.has('__global__') || keywords.has('__device__'),
     parameterTypes: parameterTypesOf(parser, declaration, list, nameContext.aliasOf),
     inlineEdits: inlineEdits(code, declaration),
     headEnd: canSplit ? written(headEnd)?.start : undefined,
@@ -203,8 +204,9 @@ function sharing(
       inFunction,
     }));
 
-  const isStaticMember =
-    kind === 'member' && !declaration.declarators[0]?.parameters && !keywords.has('const') && !isProgram;
+  const [first] = declaration.declarators;
+  const repeatsConstant = keywords.has('const') && !first?.initializer && !declaration.specifiers.typeName;
+  const isStaticMember = kind === 'member' && !first?.parameters && !repeatsConstant && !isProgram;
   const isShared = (shared.length > 0 && kind !== 'type') || isStaticMember;
   return { shared, sharingEdits: isShared ? inlineEdits(code, declaration) : [] };
 }

@@ -119,6 +119,7 @@ export type DefinitionKind =
 export interface FunctionParts {
   isKernel: boolean;
   runsOnHost: boolean;
+  runsOnDevice: boolean;
   parameterTypes: readonly string[];
   /** The edits that make it `inline`, with an external name. */
   inlineEdits: readonly Edit[];
@@ -142,6 +143,7 @@ export interface TypeParts {
   /** The same for each public struct inside it, by its name. */
   nested: ReadonlyMap<string, readonly string[]>;
   hasBases: boolean;
+  hasDeviceVirtuals: boolean;
   /** The bases that are public, not virtual, and named by one word. */
   plainBases: readonly string[];
   /** Signatures of the methods, and names of the static variables, that it leaves to be defined outside. */
@@ -179,3 +181,5 @@ export function isDefinition(item: Item): item is Definition {
 export function namespacePrefix({ namespaces }: Context): string {
   return namespaces.map(({ name }) => `${name}::`).join('');
 }
+
+export const hasCLinkage = ({ context, tokens }: Code) => context.hasCLinkage || tokens[1]?.text === '"C"';

@@ -115,7 +115,9 @@ class Outliner {
     }
 
     const [first] = declarators;
-    const isConstant = keywords.has('constexpr') || (keywords.has('const') && !inFunction && !first?.isPointer);
+    // Only a const member that is initialised in its class, without `inline`, is sure to be known when compiling.
+    const isConstMember = keywords.has('const') && !inFunction && first?.initializer && !keywords.has('inline');
+    const isConstant = keywords.has('constexpr') || isConstMember;
     const isStatic = ['static', 'thread_local', '__device__'].some((word) => keywords.has(word));
     if (!block || !isStatic || !first || first.parameters || isConstant || keywords.has('extern')) return;
     const device = this.deviceCode.findLast(({ to }) => declaration.from < to);

@@ -1,7 +1,8 @@
 // Reads a cell's directives. Those between top-level items are carried out here, since they decide which items
 // exist; those inside an item stay in its text, for nvcc. No condition is evaluated here: the compiler is asked.
 import { closes, maxNesting, opens } from './brackets.js';
-import { SourceError, type CellSource, type Span } from './cell.js';
+import { SourceError, type CellSource, type Span, spanText } from './cell.js';
+import { includesIn } from './includes.js';
 import { Expander, parseDirective, parseMacro, type Directive, type Macro, type Macros } from './macros.js';
 import { tokenize, type Token } from './tokens.js';
 
@@ -231,7 +232,7 @@ class Preprocessor {
 
   private header({ name: directive, operands, span }: Directive): void {
     const text = operandText(operands, span);
-    const name = directive === 'include' ? text : `#${directive} ${text}`;
+    const name = directive === 'include' ? (includedBy(span) ?? text) : `#${directive} ${text}`;
     // System headers do not see the macros of earlier cells, since a stray `N` would break them.
     const names = [...this.out.macros.keys(), ...(name.startsWith('<') ? [] : this.outer.macros.keys())];
     const macros = /^(define|undef)$/.test(directive) ? [] : names.flatMap((macro) => this.known(macro) ?? []);
@@ -289,6 +290,9 @@ class Preprocessor {
 function operandText(operands: readonly Token[], { cell, end }: Span): string {
   return cell.text.slice(operands[0]?.start ?? end, operands.at(-1)?.end ?? end);
 }
+
+/** A header's name is no run of tokens: it may hold `//` or a lone quote. */
+const includedBy = (span: Span) => includesIn(spanText(span)).find(({ header }) => /^[<"]/.test(header))?.header;
 
 /** The macro that a `#pragma push_macro` or `pop_macro` names. */
 function stackedName({ name, operands: [action, , subject] }: Directive): string | undefined {

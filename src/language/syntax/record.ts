@@ -131,6 +131,9 @@ export function describeRecord(parser: DeclarationParser, head: RecordHead, alia
     fields: fieldsOf(parser, head),
     nested: new Map(nestedFields(parser, head)),
     hasBases: head.hasBases,
+    hasDeviceVirtuals: membersOf(parser, head).some(({ declaration }) =>
+      ['virtual', '__device__'].every((word) => declaration?.specifiers.keywords.has(word)),
+    ),
     plainBases: plainBases(parser, head),
     undefinedMembers,
   };

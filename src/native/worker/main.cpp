@@ -105,7 +105,7 @@ void calls::enter(const Arguments& arguments) {
   }
 }
 
-// The library, the device variables that it shares, its first serial number, "kept" or "", then the variables to
+// The library, the device variables that it shares, its first serial number, its RunKind, then the variables to
 // destroy.
 void calls::runFragment(const Arguments& arguments) {
   bool isKept = arguments[3] == "kept";
@@ -116,7 +116,7 @@ void calls::runFragment(const Arguments& arguments) {
   icuda::cell::beginRun(std::stol(arguments[2]), isKept);
   for (size_t i = 4; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
   // Timed code that leaves halfway has not put the notebook's memory back, so there exit() ends the process.
-  bool hasExited = isKept ? !initializeUntilExit(library) : (initialize(library), false);
+  bool hasExited = arguments[3] != "borrowed" ? !initializeUntilExit(library) : (initialize(library), false);
   icuda::cell::flushStreams();
   leaveCell();
   Message(kind::cellRan, icuda::cell::describeRun().add("exited", hasExited)).send();

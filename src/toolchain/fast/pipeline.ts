@@ -1,12 +1,12 @@
 // One attempt at a fast build: runs nvcc's own tools on prepared headers, in parallel where possible.
 import { existsSync, readFileSync, watch } from 'node:fs';
 import { logIgnored } from '../../base/log.js';
-import { deviceVariablesIn, withAddressTable } from '../device-variables.js';
 import type { BuildOutput } from '../job.js';
 import { implicitInputs, staticInputs } from '../link.js';
 import { parseMessages } from '../messages.js';
 import { hasDeviceCode, parseResources } from '../ptx-info.js';
 import type { ToolResult } from '../run.js';
+import { sharedPtx } from '../sharing/index.js';
 import type { DeviceVariable } from '../types.js';
 import { deviceAttribute } from './bodies.js';
 import type { BuildPlan } from './catalog.js';
@@ -123,13 +123,14 @@ export class Pipeline {
   private async assembleDevice(compiled: Promise<ToolResult>): Promise<ToolResult> {
     const { steps, plan } = this;
     succeeded(await compiled, 'cicc');
-    const ptx = steps.job.unit.sharedNames?.length ? steps.read('.ptx') : '';
-    this.deviceVariables = deviceVariablesIn(ptx, steps.job.unit.sharedNames);
-    if (this.deviceVariables.length) steps.write('.ptx', withAddressTable(ptx, this.deviceVariables));
+    const ptx = steps.read('.ptx');
+    const shared = sharedPtx(ptx, steps.job.unit);
+    this.deviceVariables = shared.variables;
+    if (shared.ptx !== ptx) steps.write('.ptx', shared.ptx);
     const assembled = await steps.run('ptxas', plan.recipe.ptxas);
     if (assembled.ok) succeeded(await steps.run('fatbinary', plan.recipe.fatbinary), 'fatbinary');
     // %ptx shows the code as nvcc wrote it.
-    if (this.deviceVariables.length) steps.write('.ptx', ptx);
+    if (shared.ptx !== ptx) steps.write('.ptx', ptx);
     return assembled;
   }
 

@@ -110,12 +110,14 @@ test.for([false, true])('an abort ends the tools, and the next build works (plai
   await expect.poll(family.living, { timeout: 60_000 }).toEqual([]);
 });
 
-test("the compiler's macros are given as host code sees them", async () => {
-  const macros = await builder.predefinedMacros({
-    ...unitStoring(0),
-    text: '#include <limits.h>\n',
-    flags: ['-DOWN=7'],
-  });
-  expect(['OWN', '__CUDA_ARCH__', '__NVCC__'].map((name) => macros.get(name))).toEqual(['7', undefined, '1']);
-  expect(macros.has('INT_MAX')).toBe(true);
+test("a trace gives the lines that each pass keeps, and the user's headers with their macros", async () => {
+  const cwd = newFolder();
+  writeFileSync(
+    join(cwd, 'own.h'),
+    '#if OWN == 7\n#define SEVEN 1\n#endif\n#ifdef __CUDA_ARCH__\nint onDevice;\n#endif\n',
+  );
+  const text = '#include <limits.h>\n#include "own.h"\n';
+  const { files, defines } = await builder.trace({ ...unitStoring(0), text, flags: ['-DOWN=7'], cwd });
+  expect(files).toEqual([{ path: join(cwd, 'own.h'), lines: { host: [2], device: [2, 5] }, includes: [] }]);
+  expect(defines).toEqual(['#define SEVEN 1']);
 });

@@ -90,7 +90,7 @@ describe('an .ipynb file', () => {
 });
 
 it.each([
-  ['a.cu', '\n', 'is empty'],
+  ['a.ipynb', '\n', 'is empty'],
   ['a.txt', '', 'neither an .ipynb nor a .cu'],
   ['a.ipynb', '{"cells": [', 'JSON'],
   ['a.ipynb', '{"nbformat": 3, "worksheets": []}', 'reads nbformat 4'],

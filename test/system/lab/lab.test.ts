@@ -44,6 +44,16 @@ describe.skipIf(!chromiumPath && !process.env.CI)('in JupyterLab (skipped withou
     expect(await output.locator('table tr', { hasText: 'ramp' }).first().innerText()).toContain('128');
   });
 
+  it("changes a function's parameter in its cell, and the old function is gone", async () => {
+    const cell = await startCell(page, 'int pick(int) { return 1; }');
+    await finishCell(cell);
+    await cell.locator('.cm-content').click();
+    await page.keyboard.press('Control+A');
+    await page.keyboard.insertText('int pick(size_t) { return 2; }');
+    await page.keyboard.press('Shift+Enter');
+    expect(await (await runCell(page, 'pick(0) * 111')).innerText()).toContain('222');
+  });
+
   it('sees the data as a heat map', async () => {
     const image = (await runCell(page, 'icuda::show(heights, side, side);')).locator('img').first();
     const width = await image.evaluate((element: HTMLImageElement) =>

@@ -224,3 +224,17 @@ test("Python's messages keep their place among its output, however the pipes cut
     seeded,
   );
 });
+
+test.each([
+  ['errno = 0', false],
+  ['puts(path.c_str());', false],
+  ['class Derived :\n    public Base {\n};', false],
+  ['while (n) // until it is done:\n  n--;', false],
+  ['tag = \'RIFF\';\nprintf("%d", tag);', false],
+  ['class Model:\n    size = 3', true],
+  ['plt.plot(path);', true],
+  ["name = 'ab'", true],
+  ['show(path);', true],
+])('with path, plt and show defined in Python, %j is Python: %s', (code, expected) => {
+  expect(isPython(code, { cpp: () => false, python: (name) => ['path', 'plt', 'show'].includes(name) })).toBe(expected);
+});

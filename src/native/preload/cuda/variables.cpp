@@ -1,5 +1,5 @@
 // The first module that has a variable in global or managed memory is its home. Later modules get its address in the
-// table that src/toolchain/device-variables.ts adds to their code. A constant has to lie in its own module's bank, so
+// table that src/toolchain/sharing/variables.ts adds to their code. A constant has to lie in its own module's bank, so
 // the newest copy is the home, and an older one is refreshed before its kernels run.
 #include "variables.h"
 
@@ -14,6 +14,7 @@
 
 #include "allocations.h"
 #include "launches.h"
+#include "timing.h"
 
 namespace icuda::watch::variables {
 namespace {
@@ -74,6 +75,7 @@ struct Hidden : InternalCalls {
 };
 
 void copyBytes(void* to, const void* from, size_t bytes) {
+  timing::pause();
   RUNTIME(cudaMemcpy)(to, from, bytes, cudaMemcpyDefault);
   // A copy within the device does not wait, and a non-blocking stream or the host may read it next.
   RUNTIME(cudaStreamSynchronize)(nullptr);
@@ -154,6 +156,7 @@ void refresh(Module& module, int device, cudaStream_t stream, bool onlyPinned) {
   for (Copy& copy : module.copies) {
     if (!copy.isConstant() || copy.home->storage == &copy || (onlyPinned && !copy.home->isPinned)) continue;
     bind(*copy.home->storage->module, device);
+    timing::pause();
     RUNTIME(cudaMemcpyAsync)(copy.addresses[device], homeOf(copy, device), copy.bytes, cudaMemcpyDefault, stream);
   }
 }

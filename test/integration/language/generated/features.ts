@@ -209,6 +209,13 @@ export const features: ((c: Choices) => Feature)[] = [
     staysApart: true,
   }),
   (c) => ({
+    items: [
+      edited((v) => `__device__ unsigned ${c.n}(unsigned x) { return x * ${v}; }`, c),
+      variable(`__device__ unsigned (*${c.n}_p)(unsigned) = ${c.n};`),
+    ],
+    device: `(${c.n}_p(2) + (${c.n}_p == ${c.n}))`,
+  }),
+  (c) => ({
     items: [],
     locals: [
       `unsigned ${c.n}_n = unsigned(${c.host}) % 5 + 1;`,

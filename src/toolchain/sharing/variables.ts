@@ -1,6 +1,6 @@
 // Rewrites PTX so that kernels find the notebook's device variables through a table of addresses, as ptxas would have
 // them do anyway. The table first holds the module's own copies, and the worker then points it at each one's home.
-import type { DeviceVariable } from './types.js';
+import type { DeviceVariable } from '../types.js';
 
 /** Known to native/preload/cuda/variables.cpp too. */
 const table = 'icuda_homes';
@@ -10,7 +10,7 @@ const declaration =
   /^(?:\.(?:visible|weak) )?\.(global|const) (\.attribute\(\.managed\) )?\.align \d+ \.[a-z](\d+) ([\w$]+)(?:\[(\d+)\])?(?: = .*)?;$/gm;
 
 /** The variables whose symbols hold one of `names`. Those that are not constants come in the order of the table. */
-export function deviceVariablesIn(ptx: string, names: readonly string[] = []): DeviceVariable[] {
+export function deviceVariablesIn(ptx: string, names: readonly string[]): DeviceVariable[] {
   return (names.length ? allVariables(ptx) : []).filter(({ symbol }) =>
     names.some(
       (name) =>
