@@ -64,7 +64,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)('in JupyterLab (skipped withou
 
   it('is told of an error that the cell does not check', async () => {
     expect(await errorIn(await runCell(page, 'ramp<<<1, 4096>>>(heights);'))).toMatch(
-      /cudaErrorInvalid\w+.*cell 5, line 1/,
+      /cudaErrorInvalid\w+.*cell 8, line 1/,
     );
   });
 
