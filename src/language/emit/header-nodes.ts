@@ -87,7 +87,7 @@ export class HeaderNodes {
 
     for (const { header, node, files, bindings } of this.headers) {
       const isEarlier = (name: string) =>
-        !declared.has(name) && inCells(name).some(({ order }) => order < header.order);
+        !declared.has(name) && (header.variables.has(name) || inCells(name).some(({ order }) => order < header.order));
       for (const definition of files.flatMap(({ definitions }) => definitions)) {
         const [mentions, qualified] = [definition.mentions, definition.qualified].map(
           (names) => new Set([...names].filter(isEarlier)),

@@ -2,7 +2,7 @@
 // the linker script exports and the loader then merges across libraries. The digest changes when it needs a new instance.
 import { layoutDigest } from '../scope/layout.js';
 import { newerOverload } from '../scope/overloads.js';
-import { closure } from '../scope/reach.js';
+import { dependencies } from '../scope/reach.js';
 import { codeDigest, type Entry, type Scope } from '../scope/scope.js';
 import { digest, type Edit, spanText } from '../syntax/cell.js';
 import { type Code, type Definition, hasCLinkage, namespacePrefix } from '../syntax/item.js';
@@ -115,7 +115,7 @@ export class Linkage {
 
     const generationOf = (value: string) =>
       options.declared.has(value) ? scope.state.generation : scope.state.variables.get(value)?.generation;
-    const reached = [...closure(scope, [entry])].map(({ definition, version, values }) => {
+    const reached = dependencies(scope, [entry]).map(({ definition, version, values }) => {
       const tests = [...definition.tested].map((one) => definition.macros.get(one) ?? scope.externalMacros.get(one));
       const branches = tests.length
         ? [spanText(definition.span), ...[...definition.macros.values(), ...tests].map(macroText)]

@@ -119,11 +119,15 @@ export function headersAfter(
     });
     return { ...header, macros: new Map(macros) };
   });
-  const above = ({ span }: Header) => cell.items?.filter((item) => isDefinition(item) && item.span.start < span.start);
-  const own = cell.headers.map((header) => ({ ...header, order: state.nextOrder + (above(header)?.length ?? 0) }));
+  const own = cell.headers.map((header): PlacedHeader => {
+    const above = cell.items?.filter((item) => item.span.start < header.span.start) ?? [];
+    const declared = above.flatMap((item) => (item.kind === 'variable' ? item.names : []));
+    const order = state.nextOrder + above.filter(isDefinition).length;
+    return { ...header, order, variables: new Set([...state.variables.keys(), ...declared]) };
+  });
   // A header that a cell includes twice, under different macros, is meant to be read twice.
   const isSame = (a: Header, b: Header) => a.name === b.name && a.guard === b.guard;
-  const inPlace = updated.flatMap((header, i) => {
+  const inPlace = updated.flatMap((header, i): PlacedHeader[] => {
     const again = own.filter((other) => isSame(other, header)).map((other) => ({ ...other, order: header.order }));
     if (!again.length) return [header];
     return updated.findIndex((other) => isSame(other, header)) === i ? again : [];

@@ -2,7 +2,7 @@
 import { digest, type SourceWarning } from '../syntax/cell.js';
 import type { Code, Statement, VariableDeclaration } from '../syntax/item.js';
 import { textAt } from '../syntax/tokens.js';
-import { closure, entriesNamedBy } from './reach.js';
+import { closure, dependencies, entriesNamedBy } from './reach.js';
 import { codeDigest, type Entry, type Scope, type Variable } from './scope.js';
 
 const isPlainData = (type: string) =>
@@ -15,8 +15,7 @@ const isVirtual = ({ definition }: Entry) => definition.tokens.some(({ text }) =
 /** Changes when a function or class does, or when a variable that it uses, or of this name, is declared again. */
 function digestOf(scope: Scope, name: string): string {
   const generationOf = (value: string) => scope.state.variables.get(value)?.generation ?? '';
-  const reached = [...closure(scope, scope.named(name))];
-  const parts = reached.map(({ definition, values }) =>
+  const parts = dependencies(scope, scope.named(name)).map(({ definition, values }) =>
     [codeDigest(definition), ...[...values].map(generationOf)].join(),
   );
   return digest(String(generationOf(name)), ...parts.sort());

@@ -55,10 +55,26 @@ export function devicePointerSources(scope: Scope): Entry[] {
 
 const pointerSources = new WeakMap<Scope, Entry[]>();
 
-/** Everything that these definitions need, themselves included. */
-export function closure(scope: Scope, roots: readonly Entry[]): Set<Entry> {
+/** The definitions that decide what these compile to: their closure, less each `using` that bears on none of it. */
+export function dependencies(scope: Scope, roots: readonly Entry[]): Entry[] {
+  const bears = ({ definition: { kind, tokens } }: Entry, reached: ReadonlySet<Entry>) => {
+    const name = tokens.findLast(({ text }) => text !== ';')?.text ?? '';
+    const isAffected = ({ definition: { mentions, context } }: Entry) =>
+      mentions.has(name) || context.namespaces.some((namespace) => namespace.name === name);
+    return kind !== 'using' || [...reached].some(isAffected);
+  };
+  return [...closure(scope, roots, bears)];
+}
+
+/** Everything that these definitions need, themselves included. `admits` chooses among those that they do not name. */
+export function closure(
+  scope: Scope,
+  roots: readonly Entry[],
+  admits: (entry: Entry, reached: ReadonlySet<Entry>) => boolean = () => true,
+): Set<Entry> {
   const reached = new Set<Entry>();
-  for (let pending = roots; pending.length; pending = implicitlyNeeded(scope, (entry) => reached.has(entry))) {
+  const unnamed = () => implicitlyNeeded(scope, (entry) => reached.has(entry)).filter((one) => admits(one, reached));
+  for (let pending = roots; pending.length; pending = unnamed()) {
     const queue = new Set(pending);
     for (const entry of queue) {
       if (reached.has(entry)) continue;

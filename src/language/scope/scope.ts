@@ -51,6 +51,8 @@ export interface Variable {
 /** A header, and its position among the definitions. */
 export interface PlacedHeader extends Header {
   order: number;
+  /** The notebook's variables when it was included, which its functions may use. */
+  variables: ReadonlySet<string>;
 }
 
 /** The user's own files that the notebook's headers lead to, as they were last read. */
