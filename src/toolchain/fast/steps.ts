@@ -29,7 +29,8 @@ export class Steps {
     private readonly library: string,
   ) {
     this.signal = AbortSignal.any([job.signal, this.ending.signal]);
-    this.signal.addEventListener('abort', () => slot.killRunning());
+    // Node keeps such a signal, and so the whole build, for as long as it has a listener.
+    this.signal.addEventListener('abort', () => slot.killRunning(), { once: true });
     this.setting = cacheKey(job.toolkit, statSync(job.unit.cwd).ino);
   }
 
