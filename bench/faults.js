@@ -34,7 +34,7 @@ async function attempt(code, { interruptAfter, input } = {}) {
   return { ...(await finished), text };
 }
 
-const spoil = 'total = -1; values.clear(); cudaMemset(d, 0, 4);';
+const spoil = 'total = -1; values.clear(); cudaMemset(d, 0, 4); noise[0]++; cudaMemset(mixed, 0, 4);';
 const forever = 'for (volatile int go = 1; go;) {}';
 const faults = {
   'device fault': () => attempt(`${spoil} add<<<1, 1>>>(nullptr);`),
@@ -51,28 +51,40 @@ const faults = {
       interruptAfter: 100 + random(300),
       input: () => new Promise(() => {}),
     }),
-  'interrupt while replaying': async () => {
+  'interrupt while recovering': async () => {
     await attempt(`${spoil} abort();`, { interruptAfter: 30 });
     return attempt(`${spoil} ${forever}`, { interruptAfter: 10 + random(100) });
   },
   'interrupt a shell line': () => attempt('!sleep 600 & sleep 600', { interruptAfter: 20 + random(100) }),
 };
 
-const tally = new Map(Object.keys(faults).map((name) => [name, { tried: 0, lost: 0 }]));
+const tally = new Map(Object.keys(faults).map((name) => [name, { tried: 0, lost: 0, changed: 0 }]));
 try {
   console.log(`${describeHost()}\n`);
   await attempt(`int *d, total = 0; std::vector<int> values; cudaMalloc(&d, 4); cudaMemset(d, 0, 4);
     __global__ void add(int *p) { ++*p; }
     __global__ void spin(volatile int *p) { while (!*p) {} }
+    std::vector<unsigned> noise(1 << 16); float *mixed; cudaMalloc(&mixed, 1024); cudaMemset(mixed, 0, 1024);
+    __global__ void mix(float *p, unsigned seed) { atomicAdd(p + threadIdx.x, __sinf(seed % 1000 + blockIdx.x)); }
+    void digest() {
+      std::string bytes(1024, 0); cudaMemcpy(bytes.data(), mixed, 1024, cudaMemcpyDeviceToHost);
+      printf("%zu ", std::hash<std::string>{}(bytes.append((char *)noise.data(), 4 * noise.size())));
+    }
     usleep(200000); // Leaves time to interrupt a replay.`);
-  const step = `add<<<1, 1>>>(d); values.push_back(++total);
+  // The digest at the start of a step must be the one that the last step ended with.
+  let digest = (await attempt('digest();')).text.trim();
+  const step = `digest(); std::mt19937 source(std::random_device{}()); for (auto &x : noise) x ^= source();
+    mix<<<64, 256>>>(mixed, source()); digest(); add<<<1, 1>>>(d); values.push_back(++total);
     int seen; cudaMemcpy(&seen, d, 4, cudaMemcpyDeviceToHost); printf("%d %zu %d", total, values.size(), seen);`;
   for (let i = 1; i <= count; i++) {
     const name = Object.keys(faults)[random(tally.size)];
     const { status } = await faults[name]();
     const { text, evalue = '' } = await attempt(step);
     tally.get(name).tried++;
-    if (status === 'error' && text === `${i} ${i} ${i}`) continue;
+    const [before, after, ...counts] = text.split(' ');
+    if (before !== digest) tally.get(name).changed++;
+    digest = after;
+    if (status === 'error' && counts.join(' ') === `${i} ${i} ${i}`) continue;
     tally.get(name).lost++;
     console.log(`after ${name} (${status}), wanted ${i} three times, got: ${text} ${evalue}`);
   }
@@ -87,8 +99,9 @@ const files = [
   ...readdirSync(cachePath('scratch')).filter((name) => !scratchBefore.has(name)),
 ];
 printTable(
-  ['', 'times', 'state lost'],
-  [...tally].map(([name, { tried, lost }]) => [name, tried, lost]),
+  ['', 'times', 'state lost', 'random bytes changed'],
+  [...tally].map(([name, { tried, lost, changed }]) => [name, tried, lost, changed]),
 );
 console.log(`Processes left: ${processes.join('; ') || 'none'}\nFiles left: ${files.join(', ') || 'none'}`);
-if (processes.length || files.length || [...tally.values()].some(({ lost }) => lost)) process.exitCode = 1;
+if (processes.length || files.length || [...tally.values()].some(({ lost, changed }) => lost || changed))
+  process.exitCode = 1;

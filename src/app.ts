@@ -3,7 +3,7 @@ import { LocalDevices } from './device/devices.js';
 import type { Evaluator, OutputSink } from './session/evaluator.js';
 import type { Feature } from './session/feature.js';
 import type { SessionParts } from './session/open-notebook.js';
-import { replayRecovery } from './session/recovery/replay.js';
+import { SnapshotRecovery } from './session/recovery/snapshot-recovery.js';
 import { startSession } from './session/session.js';
 import { Builder } from './toolchain/builder.js';
 
@@ -30,7 +30,7 @@ export function realParts(output: OutputSink = { show() {} }): SessionParts {
     features,
     devices: new LocalDevices(features.flatMap(({ native }) => native ?? [])),
     createBuilder: ({ toolkit, libraryDirs }) => new Builder(toolkit, { libraryDirs }),
-    recovery: replayRecovery,
+    createRecovery: (notebook) => new SnapshotRecovery(notebook),
     output,
   };
 }

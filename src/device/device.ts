@@ -1,4 +1,5 @@
-import type { Environment, Listener } from '../runtime/process.js';
+import type { Listener } from '../runtime/channel.js';
+import type { Environment } from '../runtime/process.js';
 import type { MessageHandlers } from '../runtime/protocol/message.js';
 import type { Worker } from '../runtime/worker.js';
 import type { Workspace } from '../runtime/workspace.js';

@@ -17,6 +17,10 @@ export function withPreload(user: Environment, { preload }: NativeParts, library
 }
 
 export function workerStarter({ worker }: NativeParts): Device['startWorker'] {
-  return (workspace, { wrapper, environment, idle }) =>
-    NativeWorker.start(workspace, { argv: [...wrapper, worker], cwd: workspace.folder, environment }, idle);
+  return (workspace, { wrapper, environment, idle }) => {
+    // A tool such as ncu reports on the process that it started.
+    const isSupervised = wrapper.length === 0;
+    const argv = isSupervised ? [worker, '--supervised'] : [...wrapper, worker];
+    return NativeWorker.start(workspace, { argv, cwd: workspace.folder, environment, isSupervised }, idle);
+  };
 }

@@ -185,3 +185,15 @@ export function explainInterrupt(
     'If it should have ended, look for a loop whose condition never turns false (a step of 0, a NaN, a tolerance below rounding), or a barrier that only some threads reach.',
   );
 }
+
+/** An interrupted cell that stopped at a safe point: before this CUDA call, or with none at the top of a loop. */
+export function explainStop(call: string, place: Diagnosis['place']): Diagnosis {
+  const where = !call ? 'between two steps of this loop' : `before ${call.startsWith('__') ? 'this launch' : call}`;
+  return diagnosis(
+    'Interrupted',
+    place,
+    `the cell was interrupted ${where}, and keeps its work`,
+    call && 'A step of a loop may be half done.',
+    '%undo takes the cell back.',
+  );
+}

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { constants, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { StringDecoder } from 'node:string_decoder';
 
@@ -8,7 +8,7 @@ const maxDrainedChunks = 4;
 
 /** A process's stdout or stderr. It is a named pipe, because that can be emptied at once and reopened as /dev/stdout. */
 export class OutputPipe {
-  /** For the process to inherit. */
+  /** For the process to inherit. The pipe closes by itself once this and every copy of it are closed. */
   readonly writeEnd: number;
   private readonly readEnd: number;
   private readonly socket: Socket;
@@ -23,11 +23,6 @@ export class OutputPipe {
     const onread = { buffer: chunk, callback: (size: number) => this.take(size) };
     this.socket = new Socket({ fd: this.readEnd, writable: false, onread } as SocketConstructorOpts);
     this.socket.on('error', () => {}).unref();
-  }
-
-  /** From here on the pipe closes by itself, once every process that inherited it has. */
-  release(): void {
-    closeSync(this.writeEnd);
   }
 
   /** Passes on all that has been printed so far. */

@@ -1,13 +1,13 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
-import { promisify } from 'node:util';
+import { existsSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { whileListening } from '../base/abort.js';
 import { usageError } from '../base/failure.js';
 import { log } from '../base/log.js';
 import { signalGroup } from '../base/process-group.js';
-import { type Answer, MessageServer } from './message-server.js';
-import { OutputPipe } from './output-pipe.js';
+import { Channel, type Listener } from './channel.js';
+import { asChild, type Child, type Exit, Supervisor } from './supervisor.js';
 import type { Workspace } from './workspace.js';
 
 export type Environment = Readonly<Record<string, string>>;
@@ -15,20 +15,14 @@ export type Environment = Readonly<Record<string, string>>;
 /** How a run of the user's code ended. */
 export type Ending =
   /** A fragment ran to its last line, or `main` returned. The process may live on. */
-  | { kind: 'returned'; status: number }
-  | { kind: 'exited'; status: number }
-  | { kind: 'killed'; signal: NodeJS.Signals }
-  | { kind: 'interrupted' };
+  { kind: 'returned'; status: number } | Exit | { kind: 'interrupted' };
 
 export interface ProcessLaunch {
   argv: readonly string[];
   cwd: string;
   environment: Environment;
-}
-
-export interface Listener {
-  output(name: 'stdout' | 'stderr', text: string): void;
-  answer: Answer;
+  /** The program becomes a supervisor, and the process to follow is its child. */
+  isSupervised?: boolean;
 }
 
 /** Time for a process to say where it was interrupted. */
@@ -42,62 +36,44 @@ export class NativeProcess {
   private hasExited = false;
 
   private constructor(
-    private readonly group: number,
-    private readonly pipes: readonly OutputPipe[],
-    child: ChildProcess,
-    cleanUp: () => Promise<void>,
+    private readonly workspace: Workspace,
+    private readonly channel: Channel,
+    private readonly child: Child,
+    private readonly supervisor: Supervisor | undefined,
   ) {
-    this.ended = once(child, 'exit').then(async (): Promise<Ending> => {
+    workspace.adopt(child.pid);
+    this.ended = child.exit.then(async (exit): Promise<Ending> => {
       this.hasExited = true;
       if (this.wasInterrupted) this.kill();
-      await cleanUp();
-      this.flush();
-      if (this.wasInterrupted) return { kind: 'interrupted' };
-      const { signalCode: signal, exitCode } = child;
-      return signal ? { kind: 'killed', signal } : { kind: 'exited', status: exitCode ?? 0 };
+      await channel.close();
+      workspace.prune();
+      return this.wasInterrupted ? { kind: 'interrupted' } : exit;
     });
   }
 
   static async start(workspace: Workspace, launch: ProcessLaunch, listener: Listener): Promise<NativeProcess> {
     const [program = '', ...args] = launch.argv;
     log('command', { command: launch.argv, cwd: launch.cwd });
-    const channel = workspace.newPath();
-    const paths = ['in', 'out', 'err'].map((ending) => `${channel}.${ending}`);
-    await promisify(execFile)('mkfifo', ['--', ...paths]);
-
-    const pipes: OutputPipe[] = [];
-    const server = new MessageServer((message) => {
-      for (const pipe of pipes) pipe.drain();
-      return listener.answer(message);
-    });
-    const cleanUp = async () => {
-      await server.close();
-      for (const path of paths) rmSync(path, { force: true });
-      workspace.prune();
-    };
-    await server.listen(`${channel}.sock`);
-    pipes.push(new OutputPipe(`${channel}.out`, (text) => listener.output('stdout', text)));
-    pipes.push(new OutputPipe(`${channel}.err`, (text) => listener.output('stderr', text)));
-    // Nothing ever writes to it: a process that has libicuda.so asks for its input, and any other finds none.
-    const input = openSync(`${channel}.in`, constants.O_RDONLY | constants.O_NONBLOCK);
-
+    const channel = await Channel.open(workspace, listener);
     try {
-      const child = spawn(program, args, {
+      const spawned = spawn(program, args, {
         cwd: launch.cwd,
-        env: { ...launch.environment, ICUDA_CHANNEL: channel },
-        stdio: [input, ...pipes.map(({ writeEnd }) => writeEnd)],
+        env: { ...launch.environment, ICUDA_CHANNEL: channel.path },
+        stdio: [...channel.streams, launch.isSupervised ? 'pipe' : 'ignore'],
         detached: true,
       });
-      if (child.pid === undefined) throw (await once(child, 'error'))[0];
+      if (spawned.pid === undefined) throw (await once(spawned, 'error'))[0];
+      const child = asChild(spawned, spawned.pid);
+      if (!launch.isSupervised) return new NativeProcess(workspace, channel, child, undefined);
       workspace.adopt(child.pid);
-      return new NativeProcess(child.pid, pipes, child, cleanUp);
+      const supervisor = new Supervisor(child, spawned.stdio[3] as Readable);
+      return new NativeProcess(workspace, channel, await supervisor.first, supervisor);
     } catch (error) {
-      await cleanUp();
+      await channel.close();
       if (!existsSync(launch.cwd)) throw usageError(`The notebook's folder, ${launch.cwd}, is gone. Use %cd.`);
       throw usageError(`${program} could not be started: ${(error as NodeJS.ErrnoException).code ?? String(error)}`);
     } finally {
-      closeSync(input);
-      for (const pipe of pipes) pipe.release();
+      channel.release();
     }
   }
 
@@ -105,8 +81,23 @@ export class NativeProcess {
     return !this.hasExited && !this.wasInterrupted;
   }
 
+  /** `ask` has this process fork, with a new channel, and gives the pid. Undefined if no living process came of it. */
+  async fork(
+    ask: (channel: string) => Promise<number | undefined>,
+    listener: Listener,
+    options: { hasPipes: boolean },
+  ): Promise<NativeProcess | undefined> {
+    const { workspace, supervisor } = this;
+    if (!supervisor || !this.isAlive || workspace.isDisposed) return undefined;
+    const channel = await Channel.open(workspace, listener, options);
+    const child = await supervisor.follow(() => ask(channel.path)).finally(() => channel.release());
+    if (child) return new NativeProcess(workspace, channel, child, supervisor);
+    await channel.close();
+    return undefined;
+  }
+
   flush(): void {
-    for (const pipe of this.pipes) pipe.flush();
+    this.channel.flush();
   }
 
   /** Waits for `work`, and ends the process if `signal` aborts first. */
@@ -114,15 +105,19 @@ export class NativeProcess {
     return whileListening(signal, () => this.interrupt(), work);
   }
 
+  signal(name: NodeJS.Signals): void {
+    if (this.isAlive) signalGroup(this.child.pid, name);
+  }
+
   /** Kills the process and its children. */
   kill(): void {
-    signalGroup(this.group, 'SIGKILL');
+    signalGroup(this.child.pid, 'SIGKILL');
   }
 
   private interrupt(): void {
     if (!this.isAlive) return;
     this.wasInterrupted = true;
-    signalGroup(this.group, 'SIGINT');
+    signalGroup(this.child.pid, 'SIGINT');
     const timer = setTimeout(() => this.kill(), graceMilliseconds);
     void this.ended.then(() => clearTimeout(timer));
   }

@@ -2,14 +2,16 @@ import { constants, copyFileSync } from 'node:fs';
 import type { CpuOptions, Device } from '../device/device.js';
 import { type DeviceStorage, versionOfSymbol } from '../language/emit/device-storage.js';
 import type { Plan } from '../language/emit/unit.js';
-import type { Ending, Environment, Listener } from '../runtime/process.js';
-import type { MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
-import type { Worker } from '../runtime/worker.js';
+import type { Listener } from '../runtime/channel.js';
+import type { Ending, Environment } from '../runtime/process.js';
+import type { Fields, MessageHandlers, WorkerCall } from '../runtime/protocol/message.js';
+import type { OpenFiles, Snapshot, Worker } from '../runtime/worker.js';
 import type { Workspace } from '../runtime/workspace.js';
 import { withoutUnitHash } from '../toolchain/sharing/symbols.js';
 import type { Built, DeviceVariable, Unit } from '../toolchain/types.js';
 import type { CellBuilder } from './builders.js';
 import { Overlay } from './effects/overlay.js';
+import { Playback } from './effects/playback.js';
 import { Recording } from './effects/recording.js';
 import type { CellRequest } from './evaluator.js';
 import { plainListener } from './monitor/listener.js';
@@ -40,6 +42,8 @@ export interface CellRun {
   library: string;
   deviceStorage: readonly DeviceStorage[];
   deviceVariables: Built['deviceVariables'];
+  /** An interrupt stops it at a safe point, and its state is kept. */
+  hasSafePoints: boolean;
   call: 'runFragment' | 'runProgram';
   args: readonly string[];
   cwd: string;
@@ -66,7 +70,20 @@ export function newRun(
     : (['runProgram', ['./a.out']] as const);
   const library = copyLibrary(build.library, workspace);
   const shared = { deviceStorage: plan?.deviceStorage ?? [], deviceVariables: build.deviceVariables };
-  return { count, unit, device, library, ...shared, call, args, cwd, environment, recording: new Recording() };
+  const hasSafePoints = kind === 'kept' && Boolean(plan?.hasSafePoints);
+  return {
+    count,
+    unit,
+    device,
+    library,
+    ...shared,
+    hasSafePoints,
+    call,
+    args,
+    cwd,
+    environment,
+    recording: new Recording(),
+  };
 }
 
 /** A line for each: its symbol, space, size, the key under which libraries share it, and its version. */
@@ -86,12 +103,19 @@ function copyLibrary(library: string, workspace: Workspace): string {
   return copy;
 }
 
+export interface ProcessSnapshot extends Pick<Snapshot, 'isAlive' | 'kill'> {
+  device: Device;
+  wake(files: OpenFiles, options: ProcessOptions): Promise<CellProcess | undefined>;
+}
+
 /** A worker on a device, which runs cells' libraries. */
 export class CellProcess {
   /** Where the files go that it writes during a replay or an isolated run. */
   readonly overlay: Overlay;
   /** Libraries that only this process has loaded. */
   readonly copies: string[] = [];
+  /** They answer the user's threads while no cell runs. */
+  private betweenCells: MessageHandlers = {};
 
   constructor(
     readonly device: Device,
@@ -110,7 +134,8 @@ export class CellProcess {
   /** Aborting `signal` ends the process. */
   async run(run: CellRun, listener: Listener, signal: AbortSignal): Promise<Ending> {
     const { library, deviceVariables = [] } = await this.libraryOf(run, signal);
-    const shared = run.call === 'runFragment' ? [describeVariables(deviceVariables, run.deviceStorage)] : [];
+    const safePoint = run.hasSafePoints ? String(run.recording.ran.stoppedAt ?? 0) : '';
+    const shared = run.call === 'runFragment' ? [describeVariables(deviceVariables, run.deviceStorage), safePoint] : [];
     const environment = this.device.environment({ ...run.environment, ...this.options.environment }, this.options.cpu);
     await this.worker.enter(run.cwd, environment, listener, signal);
     return this.worker.call(run.call, [library, ...shared, ...run.args], listener, signal);
@@ -124,7 +149,52 @@ export class CellProcess {
     cell?: Pick<CellRequest, 'emit' | 'signal'>,
   ) {
     const signal = cell?.signal ?? new AbortController().signal;
-    return this.worker.call(name, args, plainListener(this.device, handlers, cell), signal);
+    return this.worker.call(
+      name,
+      args,
+      plainListener(this.device, { ...this.betweenCells, ...handlers }, cell),
+      signal,
+    );
+  }
+
+  askToStop(): void {
+    this.worker.askToStop();
+  }
+
+  /** Undefined if the process has ended. */
+  async describe(): Promise<Fields<'worker.described'> | undefined> {
+    let found: Fields<'worker.described'> | undefined;
+    await this.call('describeProcess', [], { 'worker.described': ({ fields }) => void (found = fields) });
+    return found;
+  }
+
+  async takeSnapshot(): Promise<ProcessSnapshot | undefined> {
+    const { device, workspace, builder } = this;
+    const snapshot = await this.worker.takeSnapshot();
+    if (!snapshot) return undefined;
+    return {
+      device,
+      get isAlive() {
+        return snapshot.isAlive;
+      },
+      kill: () => snapshot.kill(),
+      async wake(files, options) {
+        const worker = await snapshot.wake(files);
+        return worker && new CellProcess(device, worker, workspace, builder, options);
+      },
+    };
+  }
+
+  /** From now on, what its threads write between cells goes to the overlay. */
+  holdEffects(): void {
+    this.answerBetweenCells(new Playback(this.overlay).handlers);
+  }
+
+  /** Ends that, and moves its open files from the overlay to the real ones. */
+  async resumeEffects(signal: AbortSignal): Promise<void> {
+    this.answerBetweenCells({});
+    await this.call('resume', [], {}, { signal, emit() {} });
+    this.overlay.clear();
   }
 
   /** Lets the process exit by itself, so that a wrapper can report. */
@@ -136,6 +206,11 @@ export class CellProcess {
     this.worker.kill();
     this.overlay.clear();
     this.workspace.discard(...this.copies.splice(0));
+  }
+
+  private answerBetweenCells(handlers: MessageHandlers): void {
+    this.betweenCells = handlers;
+    this.worker.idle = plainListener(this.device, handlers).answer;
   }
 
   /** A run from another device is built again. */

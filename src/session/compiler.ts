@@ -97,7 +97,8 @@ export class Compilation {
   private async fragment(parsed: ParsedCell): Promise<BuiltCell> {
     const { reader, explaining } = this;
     const attempt = async (fallbacks?: Fallbacks) => {
-      const plan = planFragment(reader.scope, parsed, this.target.flags, fallbacks);
+      const hasSafePoints = this.target.config.interrupt === 'keep';
+      const plan = planFragment(reader.scope, parsed, this.target.flags, { ...fallbacks, hasSafePoints });
       const lighter = plan.lighterText ? await this.build(plan.lighterText, true, plan) : undefined;
       return { ...(lighter?.build.ok ? lighter : await this.build(plan.text, true, plan)), plan };
     };

@@ -3,6 +3,8 @@ export const settings = {
   timings: { choices: ['on', 'off'], help: 'the table under a cell that used the device' },
   errors: { choices: ['fail', 'warn'], help: 'whether a failed CUDA call fails its cell' },
   notes: { choices: ['on', 'off'], help: 'remarks on code that works but may mislead' },
+  interrupt: { choices: ['undo', 'keep'], help: 'whether an interrupted cell is undone, or keeps its work' },
+  snapshots: { choices: ['on', 'off'], help: 'whether a cell is undone from a snapshot, or by a replay' },
   nvcc4jupyter: { choices: ['warn', 'fail'], help: 'whether a failure in %%cuda and its kin fails the cell' },
 } as const;
 

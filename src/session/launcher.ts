@@ -5,6 +5,7 @@ import type { Builders } from './builders.js';
 import { CellProcess, type ProcessOptions } from './cell-process.js';
 import { plainListener } from './monitor/listener.js';
 import type { Notebook } from './notebook.js';
+import type { ProcessSource } from './recovery/recovery.js';
 
 /** Starts a notebook's processes, from the spare worker where that one fits. */
 export class Launcher {
@@ -17,7 +18,17 @@ export class Launcher {
     private readonly builders: Builders,
   ) {}
 
-  async start(device: Device, options: ProcessOptions = {}): Promise<CellProcess> {
+  source(device: () => Device | Promise<Device>, options: ProcessOptions = {}): ProcessSource {
+    // A tool or the sanitizer must see a process from its start, and some variables are read only then.
+    const needsNewProcess = options.wrapper ?? options.environment ?? options.cpu?.sanitize;
+    return {
+      start: async () => this.start(await device(), options),
+      wake: async (snapshot, files) =>
+        !needsNewProcess && snapshot.device === (await device()) ? snapshot.wake(files, options) : undefined,
+    };
+  }
+
+  private async start(device: Device, options: ProcessOptions): Promise<CellProcess> {
     this.killLater(undefined);
     const start = () => this.startWorker(device, options);
     const isSpecial = options.wrapper ?? options.environment ?? options.cpu;

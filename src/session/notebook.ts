@@ -20,6 +20,8 @@ export interface Notebook {
   readonly settings: Settings;
   /** Every build that ran, the latest last. */
   readonly builds: readonly Built[];
+  /** The numbers of the cells that `undo` can take back, the latest last. */
+  readonly undoable: readonly number[];
   readonly magics: readonly MagicInfo[];
   /** A private folder that is removed with the kernel. */
   readonly folder: string;
@@ -48,6 +50,8 @@ export interface Commands extends OutputSink {
   useGpu(ordinal: number, cell: CellRequest): Promise<void>;
   /** Forgets every definition and variable, and frees their memory. The settings stay. */
   reset(): Promise<void>;
+  /** Takes back the last `cells` that changed the notebook, with their definitions. */
+  undo(cells: number, cell: CellRequest): Promise<void>;
   /** Records that the file's first line is line `firstLine` of this cell, so that messages can point there. */
   wroteFile(path: string, cell: CellRequest, firstLine: number): void;
 

@@ -25,7 +25,7 @@ export interface SessionParts {
   features: readonly Feature[];
   devices: DeviceProvider;
   createBuilder(device: Device): CellBuilder;
-  recovery: Recovery;
+  createRecovery(notebook: Pick<Notebook, 'settings'>): Recovery;
   output: OutputSink;
 }
 
@@ -53,9 +53,10 @@ export class OpenNotebook implements Notebook {
       await this.states.live(cell);
     },
     reset: async () => {
-      this.states.reset();
+      await this.states.reset();
       await Promise.all(this.parts.features.map((feature) => feature.reset?.(this)));
     },
+    undo: (cells, cell) => this.states.takeBack(cells, cell),
     wroteFile: (path, cell, firstLine) => this.sources.addFile(path, cell, firstLine),
     execute: (code, cell) => this.execute(code, cell),
     parse: async (code, cell, scope) => (await this.compilation(code, cell, {}, scope)).parse(),
@@ -65,6 +66,7 @@ export class OpenNotebook implements Notebook {
     call: async (name, args, handlers, cell) => {
       if (cell) await this.deviceFor(cell);
       const process = cell ? await this.states.live(cell) : this.depth === 0 ? this.states.current : undefined;
+      if (cell) this.states.touch();
       return process?.call(name, args, handlers, cell);
     },
     runCommand: async (argv, cell, extra) => this.runner.runCommand(await this.deviceFor(cell), argv, cell, extra),
@@ -79,12 +81,16 @@ export class OpenNotebook implements Notebook {
     this.magics = magicsOf(parts.features);
     this.builders = new Builders(parts.createBuilder);
     this.launcher = new Launcher(this, this.workspace, this.builders);
-    this.states = new StateManager(parts.recovery, async () => this.launcher.start(await this.device()));
+    this.states = new StateManager(parts.createRecovery(this), this.launcher.source(this.device));
     this.runner = new Runner(this, this.workspace, this.launcher, this.states, new Observer(this, parts.features));
   }
 
   get scope() {
     return this.states.state.scope;
+  }
+
+  get undoable() {
+    return this.states.undoable;
   }
 
   get builds() {
@@ -123,7 +129,7 @@ export class OpenNotebook implements Notebook {
 
   private async execute(code: string, cell: CellRequest): Promise<void> {
     this.launcher.killLater(undefined);
-    this.depth++;
+    if (this.depth++ === 0) this.states.touch();
     try {
       await dispatch(code, cell, this, this.parts.features);
     } finally {
@@ -137,6 +143,8 @@ export class OpenNotebook implements Notebook {
 
   private async compile(code: string, cell: CellRequest, options: CompileOptions): Promise<Compiled> {
     const { state } = this.states;
+    // The snapshot is taken while the cell compiles.
+    void this.states.save();
     const compiled = await (await this.compilation(code, cell, options, state.scope)).run(options);
     return { ...compiled, state, recompile: () => this.compile(code, cell, options) };
   }

@@ -12,6 +12,7 @@ import { type CellProcess, type CellRun, newRun, type RunKind } from './cell-pro
 import { Playback } from './effects/playback.js';
 import { Recording } from './effects/recording.js';
 import type { CellRequest } from './evaluator.js';
+import { stoppingAtSafePoint, whyNotKept } from './interrupt.js';
 import type { Launcher } from './launcher.js';
 import type { Observer } from './monitor/observer.js';
 import type { Rerun } from './monitor/subject.js';
@@ -47,9 +48,9 @@ export class Runner {
 
   async runIsolated(compiled: Compiled, cell: CellRequest, options: InternalOptions = {}): Promise<Outcome> {
     const { inPlace, hasEffects, request = cell } = options;
-    const start = () => this.launcher.start(compiled.device, options);
+    const source = this.launcher.source(() => compiled.device, options);
     const checkpoint = compiled.plan && compiled.state.checkpoint;
-    const process = await (inPlace ? this.states.live(cell) : this.states.copy(checkpoint, start, cell));
+    const process = await (inPlace ? this.savedProcess(cell) : this.states.copy(checkpoint, source, cell));
     try {
       await options.beforeRun?.(process);
       const run = this.newRun(compiled, cell, options, inPlace ? 'borrowed' : 'isolated');
@@ -89,7 +90,7 @@ export class Runner {
   ): Promise<Partial<Outcome>> {
     const { states } = this;
     // Definitions alone need no state, so they do not wait for a long recovery.
-    const process = states.isDormant && plan.sequence.isEmpty ? undefined : await states.live(cell);
+    const process = states.isDormant && plan.sequence.isEmpty ? undefined : await this.savedProcess(cell);
     // Recovery may have lost variables that the code was compiled against.
     if (compiled.state !== states.state) return this.run(await compiled.recompile(), cell, options).then(() => ({}));
 
@@ -99,14 +100,23 @@ export class Runner {
       this.workspace.discard(run.library);
       const { name, message, place, details } =
         outcome.failure ?? new Failure('ExitStatus', 'the cell ended its process');
-      const failure = new Failure(name, message, { place, details: [...details, ...(await states.undo(cell))] });
-      return { fatal: true, failure };
+      const undone = [...(await states.undo(cell)), ...(name === 'Interrupted' ? [whyNotKept(run.hasSafePoints)] : [])];
+      return { fatal: true, failure: new Failure(name, message, { place, details: [...details, ...undone] }) };
     }
     states.commit(run, plan, outcome?.seconds ?? 0);
     for (const text of lossesBetween(compiled.state.scope, states.state.scope, plan)) {
       cell.emit({ kind: 'display', data: renderNote(text, 'warning') });
     }
+    if (run.hasSafePoints && cell.signal.aborted && !outcome?.failure)
+      return { failure: new Failure('Interrupted', 'the cell was interrupted, but ran to its end and keeps its work') };
     return outcome ?? {};
+  }
+
+  /** The process with the state, once it can be put back as it is. */
+  private async savedProcess(cell: CellRequest): Promise<CellProcess> {
+    const process = await this.states.live(cell);
+    await this.states.save();
+    return process;
   }
 
   private newRun(compiled: Compiled, { count }: CellRequest, options: RunOptions, kind: RunKind): CellRun {
@@ -134,7 +144,10 @@ export class Runner {
       handlers: { ...run.recording.handlers(cell), ...options.handlers },
       rerun: locateFaults ? rerun : undefined,
     };
-    const outcome = await this.observer.observe(job, (listener) => process.run(run, listener, cell.signal));
+    const outcome = await this.observer.observe(job, (listener) => {
+      const start = (signal: AbortSignal) => process.run(run, listener, signal);
+      return run.hasSafePoints ? stoppingAtSafePoint(process, cell.signal, start) : start(cell.signal);
+    });
     // A wrapper may have more to say of a fault, once it is allowed to finish.
     if (outcome.fatal && !wrapper) process.kill();
     return outcome;

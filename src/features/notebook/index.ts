@@ -6,6 +6,7 @@ import { explain } from './explain.js';
 import { flags } from './flags.js';
 import { reset, undef } from './forget.js';
 import { help } from './help.js';
+import { undo } from './undo.js';
 import { who } from './who.js';
 
-export const notebook: Feature = { magics: [help, who, undef, reset, flags, config, expect, explain] };
+export const notebook: Feature = { magics: [help, who, undo, undef, reset, flags, config, expect, explain] };

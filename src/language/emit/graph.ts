@@ -36,6 +36,8 @@ export interface GraphOptions extends Fallbacks {
   fresh: readonly Entry[];
   isProgram: boolean;
   showsValues: boolean;
+  /** The cell's own loops get a place to stop at after an interrupt. */
+  hasSafePoints?: boolean;
   flags: readonly string[];
   /** Kernels to take, compiled, from an earlier library. */
   reused: ReadonlySet<Entry>;

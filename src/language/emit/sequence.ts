@@ -68,7 +68,7 @@ export class Sequence {
       const rank = 2 * firstRank + this.steps.length;
       this.run = {
         statements,
-        node: this.graph.add(rank, (writer) => writeStatements(writer, id, statements), [call]),
+        node: this.graph.add(rank, (writer) => writeStatements(writer, id, statements, this.graph.options), [call]),
       };
     }
     this.run.statements.push({ statement, uses: this.graph.link(this.run.node, statement, this.view) });

@@ -29,27 +29,28 @@ export interface Plan extends Omit<Defined, 'scope' | 'fresh'> {
   /** The overloads whose calls the compiler is to report. */
   overloads: Linkage['overloads'];
   editsHeaders: boolean;
+  hasSafePoints: boolean;
 }
 
 export function planFragment(
   before: Scope,
   cell: ParsedCell,
   flags: readonly string[],
-  fallbacks: Fallbacks = {},
+  { hasSafePoints = false, ...fallbacks }: Fallbacks & Pick<GraphOptions, 'hasSafePoints'> = {},
 ): Plan {
   const { scope, fresh, retired, warnings } = define(before, cell);
   const showsValues = cell.items.some(
     (item) => item.mentions.has('icuda') || (item.kind === 'statement' && item.isShown),
   );
   const declared = new Set(cell.items.flatMap((item) => (item.kind === 'variable' ? item.names : [])));
-  const options = { ...fallbacks, fresh, flags, showsValues, declared, isProgram: false };
+  const options = { ...fallbacks, fresh, flags, showsValues, declared, hasSafePoints, isProgram: false };
   let { graph, sequence } = gather(scope, cell, { ...options, reused: new Set() });
   const reused = reusableKernels(graph, scope, fresh);
   if (reused.size) ({ graph, sequence } = gather(scope, cell, { ...options, reused }));
   const inHeaders = scope.state.entries.filter(({ definition }) => definition.context.header);
   return {
     ...write(graph, scope, cell, ['icuda.h', 'icuda/cell.h']),
-    ...{ scope, fresh, retired, sequence, kernels: [...graph.kernels.values()] },
+    ...{ scope, fresh, retired, sequence, hasSafePoints, kernels: [...graph.kernels.values()] },
     deviceStorage: deviceStorageOf(scope, [...new Set([...graph.entries.keys(), ...inHeaders])]),
     overloads: graph.linkage.overloads,
     editsHeaders: graph.headers.areEdited,

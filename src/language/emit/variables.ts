@@ -4,6 +4,7 @@ import type { ArrayParts, Statement, VariableDeclaration } from '../syntax/item.
 import { textAt } from '../syntax/tokens.js';
 import { runOnLoad } from './definitions.js';
 import { blockDeclarations, referenceEdits, localDeclarations, type Binding } from './node.js';
+import { safePointEdits } from './safe-points.js';
 import type { Writer } from './writer.js';
 
 const typeOf = ({ references }: VariableDeclaration, name: string) =>
@@ -140,6 +141,7 @@ export function writeStatements(
   writer: Writer,
   id: string,
   statements: readonly { statement: Statement; uses: readonly Binding[] }[],
+  { hasSafePoints }: { hasSafePoints?: boolean },
 ): void {
   // Without the asm, gcc drops the call of a function whose first act is to write through a null pointer.
   writer.emit(`static void ${id}() { __asm__ volatile("");`);
@@ -151,7 +153,8 @@ export function writeStatements(
         blockDeclarations(statement.isShown && statement.tokens.length === 1 ? uses.map(asPointer) : uses, statement),
         statement.isShown ? '{ (' : '{',
       );
-    const code = () => writer.code(statement, referenceEdits(statement, uses));
+    const edits = [...referenceEdits(statement, uses), ...(hasSafePoints ? safePointEdits(statement) : [])];
+    const code = () => writer.code(statement, edits);
     writer.withMacro('return', returnMacro(statement), code);
     writer.emit(statement.isShown ? '), ::icuda::detail::Result{}; } }' : '; } }');
   }

@@ -13,6 +13,10 @@ void warmUp();
 void beginCell();
 // Names the variables that the next module shares, as src/session/cell-process.ts describes them.
 void expectDeviceVariables(const std::string& lines, bool isKept);
+// From now on, after a SIGURG, this thread calls `leave` at a safe point. A replay says at which the first run did.
+void beginSafePoints(uint64_t stoppedAt, void (*leave)());
+// The number of the safe point at which the cell stopped, or 0.
+uint64_t endSafePoints();
 // Waits for the device, and sends what the cell did.
 void endCell();
 

@@ -20,10 +20,16 @@ namespace icuda::native {
 
 // The path of the kernel's socket (".sock") or of one of its pipes (".in", ".out"). Empty with no kernel.
 std::string channelPath(const char* ending);
+// The connection that messages share, or -1.
+int channelDescriptor();
+// Gives a fork, and its children, another channel than its parent's.
+void useChannel(const std::string& path);
 // Asks on a connection of its own, so that a long wait holds up no other thread's messages.
 std::vector<std::string> askApart(Kind kind, const Record& fields = {});
 void flushOutput();
 
+// Notes the channel's ".in" pipe, so that a read of it asks Jupyter. False if it is not the standard input.
+bool findInputPipe();
 // Forgets what an earlier cell left unread, and its end of file.
 void resetInput();
 // For freopen: if `stream` is our replacement for stdin, puts the C library's own back and returns that.
@@ -31,8 +37,16 @@ FILE* restoreStdin(FILE* stream);
 
 // While on, the kernel is asked before the user's code opens a file or changes anything outside the process.
 void watchEffects(bool on);
+// Notes that `descriptor` stands for the file at `realPath`, for as long as it has the same file open as `substitute`.
+void noteSubstitute(int descriptor, int substitute, const std::string& realPath);
 // After a replay, points each descriptor that was opened on a substitute file at the real file.
 void reopenRealFiles();
+
+// The threads that cells have started. One that has ended stays joinable until it is joined.
+struct ThreadCounts {
+  size_t started, running, joinable;
+};
+ThreadCounts userThreads();
 
 }  // namespace icuda::native
 #pragma GCC visibility pop

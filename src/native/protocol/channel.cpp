@@ -27,7 +27,7 @@ pthread_mutex_t sharedLock = PTHREAD_MUTEX_INITIALIZER;
 int shared = -1;
 
 // Read once, since a cell may change its environment.
-const char* prefix() {
+const char*& prefix() {
   static const char* value = strdup(getenv("ICUDA_CHANNEL") ?: "");
   return value;
 }
@@ -105,6 +105,13 @@ std::vector<std::string> exchangeShared(Kind kind, const Record& fields, std::st
 bool connected() { return *prefix(); }
 
 std::string channelPath(const char* ending) { return connected() ? std::string(prefix()) + ending : ""; }
+
+int channelDescriptor() { return shared; }
+
+void useChannel(const std::string& path) {
+  prefix() = strdup(path.c_str());
+  setenv("ICUDA_CHANNEL", prefix(), true);
+}
 
 void flushOutput() {
   // Flushing the stream itself could throw, if the user has asked it to.

@@ -13,6 +13,7 @@
 #include "preload/hooks.h"
 #include "preload/interpose.h"
 #include "state.h"
+#include "supervisor.h"
 
 using namespace icuda::native;
 
@@ -42,11 +43,17 @@ void initialize(void* library) {
   for (auto* next = static_cast<Initializer*>(dlsym(library, "icuda_init_begin")); next != end; next++) (*next)();
 }
 
-// Where exit(0) goes while a fragment runs, and the thread that may go there. Its id differs in a child of fork().
+// Where exit(0) and a safe point go while a fragment runs, and the thread that may go there. Its id differs in a child
+// of fork().
 std::jmp_buf endOfFragment;
 long fragmentThread;
 
-// False if the fragment called exit(0), which like a real exit destroys no local variable.
+[[noreturn]] void leaveFragment() {
+  fragmentThread = 0;
+  std::longjmp(endOfFragment, 1);
+}
+
+// False if the fragment left early, which like a real exit destroys no local variable.
 bool initializeUntilExit(void* library) {
   fragmentThread = syscall(SYS_gettid);
   if (setjmp(endOfFragment)) return false;
@@ -85,10 +92,7 @@ extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* library)
 }
 
 extern "C" void exit(int status) noexcept {
-  if (status == 0 && fragmentThread == syscall(SYS_gettid)) {
-    fragmentThread = 0;
-    std::longjmp(endOfFragment, 1);
-  }
+  if (status == 0 && fragmentThread == syscall(SYS_gettid)) leaveFragment();
   reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"))(status);
   __builtin_unreachable();
 }
@@ -105,21 +109,24 @@ void calls::enter(const Arguments& arguments) {
   }
 }
 
-// The library, the device variables that it shares, its first serial number, its RunKind, then the variables to
-// destroy.
+// The library, the device variables that it shares, the safe point to stop at (0 for any, "" for none), its first
+// serial number, its RunKind, then the variables to destroy.
 void calls::runFragment(const Arguments& arguments) {
-  bool isKept = arguments[3] == "kept";
+  const std::string &safePoint = arguments[2], &runKind = arguments[4];
+  bool isKept = runKind == "kept";
   // A later library takes a shared function from the first one that has it, which must then be the notebook's.
   void* library = load(arguments[0], isKept ? RTLD_GLOBAL : RTLD_LOCAL);
   enterCell();
   expectDeviceVariables(arguments[1], isKept);
-  icuda::cell::beginRun(std::stol(arguments[2]), isKept);
-  for (size_t i = 4; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
+  icuda::cell::beginRun(std::stol(arguments[3]), isKept);
+  for (size_t i = 5; i < arguments.size(); i++) icuda::cell::retire(arguments[i].c_str());
+  if (!safePoint.empty()) beginSafePoints(std::stoull(safePoint), leaveFragment);
   // Timed code that leaves halfway has not put the notebook's memory back, so there exit() ends the process.
-  bool hasExited = arguments[3] != "borrowed" ? !initializeUntilExit(library) : (initialize(library), false);
+  bool hasExited = runKind != "borrowed" ? !initializeUntilExit(library) : (initialize(library), false);
+  uint64_t stoppedAt = endSafePoints();
   icuda::cell::flushStreams();
   leaveCell();
-  Message(kind::cellRan, icuda::cell::describeRun().add("exited", hasExited)).send();
+  Message(kind::cellRan, icuda::cell::describeRun().add("exited", hasExited).add("stoppedAt", stoppedAt)).send();
 }
 
 // The library, then argv.
@@ -143,14 +150,22 @@ void calls::runProgram(const Arguments& arguments) {
 
 void calls::resume(const Arguments&) { reopenRealFiles(); }
 
-int main() {
+// Given any argument, it runs under a supervisor, and so can take snapshots.
+int main(int count, char**) {
+  bool isSupervised = count > 1;
+  if (isSupervised) forkFromSupervisor();
   warmUp();
   for (Arguments call; !(call = askApart(kind::workerReady)).empty();) {
     auto function = reinterpret_cast<void (*)(const Arguments&)>(dlsym(RTLD_DEFAULT, call[0].c_str()));
     if (!function) giveUp(dlerror());
     status = 0;
+    pid_t caller = getpid();
     function({call.begin() + 1, call.end()});
+    // A new snapshot, or a worker made from one, has no call to finish.
+    if (getpid() != caller) continue;
     fflush(nullptr);
     Message(kind::workerDone, Record().add("status", status)).ask();
   }
+  // A snapshot whose kernel has gone must not run the user's exit handlers.
+  if (isSupervised) _exit(0);
 }

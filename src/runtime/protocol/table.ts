@@ -14,13 +14,23 @@ export const messages = {
   'worker.done': z.object({ status: number }),
   /** A cell's library could not be loaded. */
   'worker.failed': z.object({ reason: text }),
+  /** What a process has that a fork would lose or share, and the `bytes` that a copy of its memory takes. */
+  'worker.described': z.object({
+    ...{ startedThreads: number, runningThreads: number, joinableThreads: number, bytes: number },
+    ...{ hasChildren: flag, hasPipes: flag, hasSharedMemory: flag },
+  }),
+  /** A snapshot was taken, or a worker made from one. */
+  'worker.forked': z.object({ pid: number }),
   /** A fragment has finished. `made` lists its new variables, and `digests` hashes the values of all. */
   'cell.ran': z.object({
     made: z.array(variable.extend({ serial: number, constant: text.optional() })),
     digests: z.record(text, text),
-    /** It called `exit(0)`, and so did not run to its end. */
+    /** It did not run to its end: it called `exit(0)`, or stopped at the safe point with this number. */
     exited: flag.optional(),
+    stoppedAt: number.optional(),
   }),
+  /** An interrupted cell stops before this CUDA call, or with none at the top of a loop. */
+  'cell.stopped': z.object({ call: text, stack: cuda.stack }),
   /** Payload: the variable's first bytes. */
   'cell.variable': variable.extend({ size: number }),
   /** Reply: a line of standard input, or nothing at its end. */
@@ -28,6 +38,8 @@ export const messages = {
 
   /** Reply: a path to open instead, if any. */
   'effect.open': z.object({ path: text, writes: flag, truncates: flag }),
+  /** Sent before a folder is opened. */
+  'effect.list': z.object({ path: text }),
   /** Sent before a change outside the process. Reply: a result and an errno to fake it, or nothing to make it. */
   'effect.act': z.object({ path: text.optional(), movedTo: text.optional() }),
   'effect.acted': z.object({ result: number, error: number }),
@@ -104,7 +116,7 @@ export const messages = {
 
 /** The worker's functions. Each takes strings, which its C++ definition describes. */
 export const calls = [
-  ...['enter', 'runFragment', 'runProgram', 'resume'],
+  ...['enter', 'runFragment', 'runProgram', 'resume', 'describeProcess', 'takeSnapshot', 'wakeSnapshot'],
   ...['listVariables', 'listAllocations', 'freeAllocations', 'startProfiler'],
 ] as const;
 

@@ -1,12 +1,13 @@
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Fields, MessageHandlers } from '../../runtime/protocol/message.js';
 import type { Overlay } from './overlay.js';
-import type { Recording } from './recording.js';
+import { listingOf, type Recording } from './recording.js';
 
 /** Answers a run from a recording, and notes where it goes another way. With none, it only keeps the run from having effects. */
 export class Playback {
   private readonly used = { inputs: 0, acts: 0, pipes: 0, seeds: 0 };
   private readonly opens = new Map<string, number>();
+  private readonly listed = new Set<string>();
   private readonly causes = new Set<string>();
   private variables: string[] = [];
 
@@ -26,6 +27,12 @@ export class Playback {
     return {
       ...(recording && { 'cell.input': () => recording.inputs[used.inputs++] }),
       'effect.open': ({ fields }) => this.open(fields),
+      'effect.list': ({ fields: { path } }) => {
+        const then = this.listed.has(path) ? undefined : recording?.listings.get(path);
+        if (then && then !== listingOf(path))
+          this.causes.add(`the folder ${basename(resolve(path))} has changed since`);
+        return void this.listed.add(path);
+      },
       'effect.act': ({ fields: { path, movedTo } }) => {
         const { result, error } = recording?.acts[used.acts++] ?? { result: 0, error: 0 };
         if (path && result === 0) this.overlay.move(path, movedTo);

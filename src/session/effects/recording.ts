@@ -1,7 +1,8 @@
 // What a run took from the world outside its process, so that it can be run again without that world.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Fields, MessageHandlers } from '../../runtime/protocol/message.js';
+import { digest } from '../../toolchain/stamps.js';
 import type { CellRequest } from '../evaluator.js';
 
 /** A file as it was just before it was opened. */
@@ -20,11 +21,22 @@ export function stampOf(path: string): Stamp {
   }
 }
 
+/** A hash of the names in a folder. */
+export function listingOf(path: string): string {
+  try {
+    return digest(readdirSync(path).join('/'));
+  } catch {
+    return 'unreadable';
+  }
+}
+
 export class Recording {
   readonly inputs: string[][] = [];
   readonly acts: Fields<'effect.acted'>[] = [];
   readonly pipes: Buffer[][] = [];
   readonly stamps = new Map<string, Stamp[]>();
+  /** Each folder, as it was when the run first opened it. */
+  readonly listings = new Map<string, string>();
   readonly seeds: Fields<'effect.seed'>[] = [];
   ran: Fields<'cell.ran'> = { made: [], digests: {} };
   /** Spent waiting for the user, which a replay does not do. */
@@ -45,6 +57,8 @@ export class Recording {
         if (stamps.length < maxStampsPerFile) this.stamps.set(path, [...stamps, stampOf(path)]);
         return undefined;
       },
+      'effect.list': ({ fields: { path } }) =>
+        void (this.listings.has(path) || this.listings.set(path, listingOf(path))),
       'effect.acted': ({ fields }) => void this.acts.push(fields),
       'effect.pipe': () => [this.pipes.push([]) - 1],
       'effect.piped': ({ fields, payload }) => void this.pipes[fields.id]?.push(Buffer.from(payload)),

@@ -1,6 +1,13 @@
 // Explains the way in which the code ended, if that was not by running to its end.
 import { constants } from 'node:os';
-import { type Crash, explainCrash, explainException, explainExit, explainInterrupt } from '../../diagnose/crash.js';
+import {
+  type Crash,
+  explainCrash,
+  explainException,
+  explainExit,
+  explainInterrupt,
+  explainStop,
+} from '../../diagnose/crash.js';
 import type { Diagnosis, SourceLocation } from '../../diagnose/process-state.js';
 import type { RunLog } from './run-log.js';
 import { framesOf, isForeign, type Resolver } from './resolver.js';
@@ -44,6 +51,7 @@ async function explain(
   // A shell outlives the program that crashed.
   if (ending.kind === 'killed' || log.signal)
     return explainCrash(await crashOf(log, resolver, ending.kind === 'killed' ? ending.signal : ''));
+  if (log.stopped) return explainStop(log.stopped.call, await resolver.location(log.stopped.stack));
   if (ending.status === 0 && (ending.kind === 'returned' || kind !== 'fragment')) return undefined;
   const place = await resolver.location(log.exitStack);
   const how = kind === 'command' && !place ? kind : ending.kind === 'returned' && kind === 'program' ? kind : 'call';

@@ -1,7 +1,7 @@
 import { Failure } from '../../base/failure.js';
 import { log, logIgnored, reportBug } from '../../base/log.js';
 import type { Device } from '../../device/device.js';
-import type { Listener } from '../../runtime/process.js';
+import type { Listener } from '../../runtime/channel.js';
 import { deliver, type MessageContext, type MessageHandlers } from '../../runtime/protocol/message.js';
 import type { CellRequest } from '../evaluator.js';
 

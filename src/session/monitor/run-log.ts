@@ -38,6 +38,7 @@ export class RunLog {
   freedArgument: DeviceState | undefined;
   signal: Fields<'process.signal'> | undefined;
   exception: Fields<'process.exception'> | undefined;
+  stopped: Fields<'cell.stopped'> | undefined;
   exitStack: string | undefined;
   last: Fields<'process.last-state'> = {};
   /** The latest launch that was announced, and the device's state at that time, if known. */
@@ -50,6 +51,7 @@ export class RunLog {
     'cuda.launching': ({ fields }) => this.addLaunch(fields),
     'cuda.clock': ({ fields }) => void (this.clocks.length < mostKept && this.clocks.push(fields)),
     'cuda.end': ({ fields }) => void this.ends.push(fields),
+    'cell.stopped': ({ fields }) => void (this.stopped = fields),
     'process.signal': ({ fields }) => void (this.signal ??= fields),
     'process.last-state': ({ fields }) => void Object.assign(this.last, fields),
     'process.exception': ({ fields }) => {

@@ -5,7 +5,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { replayRecovery } from '../../../src/session/recovery/replay.js';
+import { SnapshotRecovery } from '../../../src/session/recovery/snapshot-recovery.js';
+import { Snapshots } from '../../../src/session/recovery/snapshots.js';
 import { startSession } from '../../../src/session/session.js';
 
 const noDevice = { allocations: [], launches: [], shadows: [], hostRanges: '' };
@@ -26,9 +27,10 @@ class FakeWorker {
   }
 
   async call(name, [library], listener, signal) {
-    this.calls.push(name);
-    if (!name.startsWith('run')) return { kind: 'returned', status: 0 };
     const send = (kind, fields) => listener.answer({ kind, fields, payload: Buffer.alloc(0) });
+    if (name === 'describeProcess') await send('worker.described', this.world.description);
+    else this.calls.push(name);
+    if (!name.startsWith('run')) return { kind: 'returned', status: 0 };
     const print = (value) => listener.output('stdout', `${value}\n`);
     const end = (ending) => ((this.isAlive = false), ending);
     const made = [];
@@ -60,6 +62,18 @@ class FakeWorker {
     return { kind: 'returned', status: 0 };
   }
 
+  async takeSnapshot() {
+    const { launch, world, sum } = this;
+    if (!world.canFork) return undefined;
+    const snapshot = {
+      isAlive: true,
+      kill: () => void (snapshot.isAlive = false),
+      wake: async () => world.workers[world.workers.push(Object.assign(new FakeWorker(launch, world), { sum })) - 1],
+    };
+    world.snapshots.push(snapshot);
+    return snapshot;
+  }
+
   async finish() {
     this.calls.push('finish');
     this.kill();
@@ -71,9 +85,17 @@ class FakeWorker {
 }
 
 /** `world` is what lies outside the processes, and what the fakes have seen. */
-export function fakeSession({ features = [], recovery = replayRecovery } = {}) {
+export function fakeSession({ features = [], canFork = false, Recovery = SnapshotRecovery } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'icuda-fake-'));
-  const world = { workers: [], units: [], late: [], unlinks: 0, drift: 0, isBroken: false };
+  const description = {
+    ...{ startedThreads: 0, runningThreads: 0, joinableThreads: 0, bytes: 1000 },
+    ...{ hasChildren: false, hasPipes: false, hasSharedMemory: false },
+  };
+  const world = {
+    ...{ workers: [], snapshots: [], units: [], late: [], unlinks: 0, drift: 0, isBroken: false },
+    ...{ canFork, description, freeBytes: 2 ** 40 },
+  };
+  const createRecovery = (notebook) => new Recovery(notebook, new Snapshots(() => world.freeBytes));
   const toolkit = { includeDirs: [], tool: () => undefined };
   const device = {
     ...{ toolkit, architecture: 'sm_80', libraryDirs: [], handlers: {} },
@@ -92,7 +114,7 @@ export function fakeSession({ features = [], recovery = replayRecovery } = {}) {
   };
   const devices = { toolkit: async () => toolkit, current: async () => device, cpu: async () => device };
   const output = { show: (count, event) => world.late.push({ count, event }) };
-  const session = startSession({ features, devices, createBuilder: () => builder, recovery, output }, folder);
+  const session = startSession({ features, devices, createBuilder: () => builder, createRecovery, output }, folder);
   onTestFinished(async () => {
     await session.dispose();
     rmSync(folder, { recursive: true });

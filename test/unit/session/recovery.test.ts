@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { notebook } from '../../../src/features/notebook/index.js';
-import { replayRecovery } from '../../../src/session/recovery/replay.js';
+import { SnapshotRecovery } from '../../../src/session/recovery/snapshot-recovery.js';
 import { fakeSession } from './fakes.js';
 
-const slowRecovery = {
-  ...replayRecovery,
-  checkpoint: (...args) => ({ ...replayRecovery.checkpoint(...args), restoreSeconds: 60 }),
-};
+class SlowRecovery extends SnapshotRecovery {
+  checkpoint = (before, run) => super.checkpoint(before, run, 60);
+}
 
 test('fragments share one process, and a program gets a fresh one', async () => {
   const { run } = fakeSession();
@@ -56,7 +55,7 @@ test('a replay that gives other values says so', async () => {
 });
 
 test('a cell that cannot run again loses its variables and those of later cells, and says so', async () => {
-  const { run, world } = fakeSession({ features: [notebook], recovery: slowRecovery });
+  const { run, world } = fakeSession({ features: [notebook], Recovery: SlowRecovery });
   await run('int kept = 1; fake::declare("kept"); fake::add(1);');
   await run('int lost = 1; fake::declare("lost"); fake::add(10); fake::crashIfBroken();');
   await run('fake::add(100);');
@@ -71,31 +70,13 @@ test('a cell that cannot run again loses its variables and those of later cells,
 });
 
 test('a long recovery waits for a cell that needs the state', async () => {
-  const { run, world } = fakeSession({ recovery: slowRecovery });
+  const { run, world } = fakeSession({ Recovery: SlowRecovery });
   const runs = () => world.workers.flatMap(({ calls }) => calls).filter((call) => call === 'runFragment').length;
   await run('fake::add(2);');
-  expect((await run('fake::crash();')).text).toContain('The next cell that needs them waits about');
+  expect((await run('fake::crash();')).text).toContain('The next cell that needs it waits about');
   await run('int twice(int x) { return 2 * x; }');
   expect(runs()).toBe(2);
   expect((await run('fake::print();')).text).toBe('2\n');
-});
-
-test('another Recovery can take the place of replay', async () => {
-  let live;
-  const snapshots = {
-    checkpoint: () => ({ restoreSeconds: 0, sum: live().sum }),
-    async restore(state, { start }) {
-      const process = await start();
-      process.worker.sum = state.checkpoint?.sum ?? 0;
-      live = () => process.worker;
-      return { process, state, remarks: [] };
-    },
-  };
-  const { run } = fakeSession({ recovery: snapshots });
-  await run('fake::add(2);');
-  await run('fake::add(5); fake::crash();');
-  expect((await run('fake::print();')).text).toBe('2\n');
-  expect(live().calls).toEqual(['runFragment']);
 });
 
 test('every process ends with the session', async () => {

@@ -55,7 +55,7 @@ class Server {
     if (job[0] == native::job::spoil) spoil(job);
     if (job[0] == native::job::sample) fields.add("flushed", sample(job));
     if (job[0] == native::job::restore) isWhole_ &= snapshot_.restore();
-    // The notebook's state is then put back by replay.
+    // The notebook's state is then put back, as after a crash.
     if (job[0] == native::job::quit) _Exit(0);
 
     fields.add("failed", hasFailed_).add("whole", isWhole_).add("allocated", allocatedBytes());

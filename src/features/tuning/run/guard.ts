@@ -1,4 +1,4 @@
-/** How long an interrupt waits for the code to come back, which saves replaying the notebook. */
+/** How long an interrupt waits for the code to come back, which saves a recovery of the notebook. */
 const graceMilliseconds = 400;
 
 /** Ends a run that hangs, or that does not stop by itself soon after an interrupt. */

@@ -210,8 +210,8 @@ native::Record Counts::record() const {
 LaunchResult execute(const Launch& launch) {
   runSetup(*launch.kernel, &launch);
   Sanitizer* sanitizer =
-      options().sanitize && Sanitizer::instance().launchStarted(launch) ? &Sanitizer::instance() : nullptr;
-  Tracer* tracer = options().trace && Tracer::instance().launchStarted(launch) ? &Tracer::instance() : nullptr;
+      isSanitizing() && Sanitizer::instance().launchStarted(launch) ? &Sanitizer::instance() : nullptr;
+  Tracer* tracer = isTracing() && Tracer::instance().launchStarted(launch) ? &Tracer::instance() : nullptr;
   LaunchResult result = GridRun(launch, sanitizer, tracer).run();
   if (sanitizer && !result.error) sanitizer->launchFinished();
   if (tracer) result.counts += tracer->launchFinished();

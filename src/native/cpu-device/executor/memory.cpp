@@ -98,7 +98,7 @@ void dropStorage(const Region& region) {
 
 Region insert(Table& t, Region region) {
   bool startsUndefined = region.kind == MemoryKind::device || region.kind == MemoryKind::heap;
-  if (options().sanitize) region.shadow = new Shadow(region.bytes, !startsUndefined);
+  if (isSanitizing()) region.shadow = new Shadow(region.bytes, !startsUndefined);
   return t.regions[region.begin] = region;
 }
 

@@ -1,18 +1,16 @@
+// The checks that the environment variables turn on in this process.
 #pragma once
 
 #include <cstdlib>
 
 namespace icuda::cpu {
 
-// The checks that the environment variables turn on in this process.
-struct Options {
-  bool sanitize = getenv("ICUDA_CPU_SANITIZE") != nullptr;
-  bool trace = getenv("ICUDA_CPU_TRACE") != nullptr;
-};
-
-inline const Options& options() {
-  static const Options instance;
-  return instance;
+// Fixed from the start, since the sanitizer must see every allocation and write.
+inline bool isSanitizing() {
+  static const bool isOn = getenv("ICUDA_CPU_SANITIZE");
+  return isOn;
 }
+
+inline bool isTracing() { return getenv("ICUDA_CPU_TRACE"); }
 
 }  // namespace icuda::cpu

@@ -1,15 +1,15 @@
 #include "pool.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-
-#include <thread>
 
 namespace icuda::cpu {
 
 Pool& Pool::instance() {
-  static Pool& pool = *new Pool;
-  return pool;
+  // A fork has none of the helpers, so it starts its own.
+  static Pool* pool = (pthread_atfork(nullptr, nullptr, [] { pool = nullptr; }), nullptr);
+  return *(pool = pool ? pool : new Pool);
 }
 
 int Pool::cores() {
@@ -26,7 +26,10 @@ Pool::Pool() {
   sigfillset(&blocked);
   for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  for (int number = 1; number < cores(); number++) std::thread(&Pool::serve, this, number).detach();
+  // Not std::thread, whose threads libicuda.so would take for the user's.
+  auto serve = [](void* pool) -> void* { return static_cast<Pool*>(pool)->serve(), nullptr; };
+  for (int number = 1; number < cores(); number++)
+    if (pthread_t helper; pthread_create(&helper, nullptr, serve, this) == 0) pthread_detach(helper);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
@@ -46,8 +49,9 @@ void Pool::finish(const std::function<void()>& meanwhile) {
   while (!done_.wait_for(lock, std::chrono::milliseconds(250), [&] { return busy_ == 0; })) meanwhile();
 }
 
-void Pool::serve(int number) {
+void Pool::serve() {
   std::unique_lock lock(mutex_);
+  int number = ++helpers_;
   for (unsigned long served = 0;; served = round_) {
     wake_.wait(lock, [&] { return open_ && round_ != served; });
     busy_++;

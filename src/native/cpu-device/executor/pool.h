@@ -19,14 +19,14 @@ class Pool {
 
  private:
   Pool();
-  void serve(int number);
+  void serve();
 
   std::mutex mutex_;
   std::condition_variable wake_, done_;
   std::function<void(int)> job_;
   unsigned long round_ = 0;
   bool open_ = false;
-  int busy_ = 0;
+  int helpers_ = 0, busy_ = 0;
 };
 
 }  // namespace icuda::cpu

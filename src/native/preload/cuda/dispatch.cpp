@@ -9,6 +9,7 @@
 #include "guards.h"
 #include "launches.h"
 #include "output-tap.h"
+#include "safe-points.h"
 #include "timing.h"
 #include "variables.h"
 
@@ -158,6 +159,7 @@ int dispatch(Call call) {
     return handler(call);
   cell::openForProgram();
   if (handler == launches::registerKernel || handler == allocations::registerVariable) return handler(call);
+  safePoints::before(call);
 
   struct Inside {
     explicit Inside(const Call& call) { thisThread.call = &call; }

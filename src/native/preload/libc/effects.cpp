@@ -71,7 +71,8 @@ void watchEffects(bool on) {
 
 bool isWatched(const void* caller) {
   Dl_info info;
-  if (!watchedProcess || watchedProcess != getpid() || !dladdr(caller, &info) || !info.dli_fname) return false;
+  bool isInCell = watchedProcess && watchedProcess == getpid();
+  if (!(isInCell || inUserThread()) || !dladdr(caller, &info) || !info.dli_fname) return false;
   for (const char* foreign : {"/libcu", "/libnv", "/libicuda", "sanitizer", "nsight", "Injection", "/libdl."}) {
     if (strstr(info.dli_fname, foreign)) return false;
   }

@@ -10,8 +10,9 @@
 
 namespace icuda::native {
 
-// Whether a cell is running, and this call comes from its code and not from the driver or a tool.
+// Whether this call is from a cell that is running or a thread that one started, and not from the driver or a tool.
 bool isWatched(const void* caller);
+bool inUserThread();
 
 std::string absolutePath(int folder, const char* path);
 

@@ -1,5 +1,6 @@
 // Interposes the calls that open files. In a replay the Jupyter kernel names a substitute to open instead.
 #undef _FORTIFY_SOURCE
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +19,8 @@ namespace icuda::native {
 namespace {
 
 struct Substitute {
-  std::string path, realPath;
+  ino_t inode;
+  std::string realPath;
 };
 
 std::mutex lock;
@@ -35,10 +37,7 @@ auto opening(const void* caller, int folder, const char* path, bool writes, bool
   auto other =
       Message(kind::effectOpen, Record().add("path", whole).add("writes", writes).add("truncates", truncates)).ask();
   auto result = open(other.empty() ? path : other[0].c_str());
-  if (!other.empty() && descriptorOf(result) >= 0) {
-    std::lock_guard guard(lock);
-    substitutes()[descriptorOf(result)] = {other[0], whole};
-  }
+  if (!other.empty() && descriptorOf(result) >= 0) noteSubstitute(descriptorOf(result), descriptorOf(result), whole);
   return result;
 }
 
@@ -49,24 +48,37 @@ FILE* openStream(const void* caller, const char* path, const char* mode, Open op
   return stream;
 }
 
+void listing(const void* caller, int folder, const char* path) {
+  if (path && isWatched(caller)) Message(kind::effectList, Record().add("path", absolutePath(folder, path))).ask();
+}
+
 int openDescriptor(const void* caller, int folder, const char* path, int flags, va_list more) {
   mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(more, mode_t) : 0;
   auto open = [&](const char* chosen) { return ICUDA_NEXT(openat)(folder, chosen, flags, mode); };
-  if (flags & O_DIRECTORY) return open(path);
+  if (flags & O_DIRECTORY) return listing(caller, folder, path), open(path);
   return opening(caller, folder, path, flags & (O_WRONLY | O_RDWR | O_CREAT), flags & O_TRUNC, open);
 }
 
 }  // namespace
 
+void noteSubstitute(int descriptor, int substitute, const std::string& realPath) {
+  struct stat file;
+  std::lock_guard guard(lock);
+  if (fstat(substitute, &file) == 0) substitutes()[descriptor] = {file.st_ino, realPath};
+}
+
 void reopenRealFiles() {
   std::lock_guard guard(lock);
   for (const auto& [descriptor, file] : substitutes()) {
-    struct stat held, substitute;
+    struct stat held;
+    if (fstat(descriptor, &held) || held.st_ino != file.inode) continue;
     int flags = fcntl(descriptor, F_GETFL);
-    if (fstat(descriptor, &held) || stat(file.path.c_str(), &substitute) || held.st_ino != substitute.st_ino) continue;
     int real = ICUDA_NEXT(openat)(AT_FDCWD, file.realPath.c_str(), flags);
     if (real < 0) continue;
-    lseek(real, lseek(descriptor, 0, SEEK_CUR), SEEK_SET);
+    // A writer at the end goes on after what a failed cell added, and does not write over half of it.
+    off_t position = lseek(descriptor, 0, SEEK_CUR);
+    bool isAtEnd = (flags & O_ACCMODE) != O_RDONLY && position == held.st_size;
+    lseek(real, isAtEnd ? 0 : position, isAtEnd ? SEEK_END : SEEK_SET);
     dup2(real, descriptor);
     close(real);
   }
@@ -109,6 +121,8 @@ int creat(const char* path, mode_t mode) {
   return opening(ICUDA_CALLER, AT_FDCWD, path, true, true,
                  [&](const char* chosen) { return ICUDA_NEXT(creat)(chosen, mode); });
 }
+
+DIR* opendir(const char* path) { return listing(ICUDA_CALLER, AT_FDCWD, path), ICUDA_NEXT(opendir)(path); }
 
 // The same functions on a 64-bit system.
 FILE* fopen64(const char*, const char*) __attribute__((alias("fopen")));

@@ -54,7 +54,7 @@ __attribute__((constructor)) void takeOverStreams() {
   // As on a terminal, so that a crash loses no line.
   if (stat(channelPath(".out").c_str(), &output) == 0 && isOpenAt(STDOUT_FILENO, output)) setlinebuf(stdout);
 
-  if (stat(channelPath(".in").c_str(), &ourPipe) == 0 && isOpenAt(STDIN_FILENO, ourPipe)) {
+  if (findInputPipe()) {
     static std::ios_base::Init streams;
     auto read = [](void*, char* into, size_t size) { return readInput(into, size); };
     auto seek = [](void*, off64_t*, int) { return errno = ESPIPE, -1; };
@@ -67,6 +67,8 @@ __attribute__((constructor)) void takeOverStreams() {
 }
 
 }  // namespace
+
+bool findInputPipe() { return stat(channelPath(".in").c_str(), &ourPipe) == 0 && isOpenAt(STDIN_FILENO, ourPipe); }
 
 void resetInput() {
   if (stdin != replacement) return;

@@ -5,8 +5,15 @@ import { openNotebook } from '../../support/notebook.js';
 
 const crash = 'abort();';
 
+/** A notebook whose cells are undone by replay, on either device. Its first cell is number 2. */
+async function openWithoutSnapshots() {
+  const notebook = openNotebook();
+  await notebook.run('%config snapshots=off');
+  return notebook;
+}
+
 test('a replay prints nothing, asks for nothing, and repeats no write or command', async () => {
-  const { run, attempt, folder } = openNotebook();
+  const { run, attempt, folder } = await openWithoutSnapshots();
   const read = (name: string) => readFileSync(join(folder, name), 'utf8');
   const first = await attempt(
     `int typed; scanf("%d", &typed); printf("noise\\n");
@@ -30,7 +37,7 @@ test('a replay prints nothing, asks for nothing, and repeats no write or command
 });
 
 test('names the cells that do not give the same again, and only those', async () => {
-  const { run, attempt, folder } = openNotebook();
+  const { run, attempt, folder } = await openWithoutSnapshots();
   writeFileSync(join(folder, 'n.txt'), '5');
   await run(
     'long seed = std::chrono::steady_clock::now().time_since_epoch().count(); srand(seed);',
@@ -39,13 +46,13 @@ test('names the cells that do not give the same again, and only those', async ()
   );
   writeFileSync(join(folder, 'n.txt'), '60');
   const said = (await attempt(crash)).text + (await run('n')).text;
-  expect(said).toMatch(/cell 1 again.*srand.*seed/);
-  expect(said).toMatch(/cell 3 again.*n\.txt has changed/);
-  expect(said).not.toContain('cell 2');
+  expect(said).toMatch(/cell 2 again.*srand.*seed/);
+  expect(said).toMatch(/cell 4 again.*n\.txt has changed/);
+  expect(said).not.toContain('cell 3');
 });
 
 test('a cell that cannot run again costs its variables and those after it, and no definition', async () => {
-  const { run, attempt, folder } = openNotebook();
+  const { run, attempt, folder } = await openWithoutSnapshots();
   writeFileSync(join(folder, 'n.txt'), '5');
   await run(
     'int kept = 1;',
@@ -56,12 +63,12 @@ test('a cell that cannot run again costs its variables and those after it, and n
   const failed = await attempt(crash);
   const after = await run('kept + f()');
   expect(after.value).toBe('4');
-  expect(failed.text + after.text).toContain('Could not run cell 2 again');
-  expect((await attempt('later')).error?.evalue).toContain('cell 2 could not be run again');
+  expect(failed.text + after.text).toContain('Could not run cell 3 again');
+  expect((await attempt('later')).error?.evalue).toContain('cell 3 could not be run again');
 });
 
 test('an interrupt undoes the cell, also one that ignores the signal or waits for input', async () => {
-  const { run, attempt, session } = openNotebook();
+  const { run, attempt, session } = await openWithoutSnapshots();
   await run('int *d; cudaMalloc(&d, 4); cudaMemset(d, 1, 4); int n = 1;');
   const stubborn = 'n = 2; cudaMemset(d, 0, 4); signal(SIGINT, SIG_IGN); for (;;) puts("spin");';
   expect((await attempt(stubborn, { interruptAt: /spin/ })).error?.ename).toBe('Interrupted');
@@ -80,7 +87,7 @@ test('an interrupt undoes the cell, also one that ignores the signal or waits fo
 });
 
 test('programs and shell lines are never replayed, and the folder and environment are those of their time', async () => {
-  const { run, attempt, folder } = openNotebook();
+  const { run, attempt, folder } = await openWithoutSnapshots();
   await run(
     '#include <stdio.h>\nint main() { fputs("x", fopen("program.txt", "a")); }',
     '!echo x >> shell.txt; mkdir inner',
@@ -97,14 +104,33 @@ test('programs and shell lines are never replayed, and the folder and environmen
 });
 
 test('a long replay waits for a cell that needs it, shows progress, and can be interrupted', async () => {
-  const { run, attempt, folder } = openNotebook();
+  const { run, attempt, folder } = await openWithoutSnapshots();
   // Slow for as long as the file is not there. A replay cannot tell, since stat is not recorded.
   await run(
     'int kept = 7; if (!std::filesystem::exists("quick")) std::this_thread::sleep_for(std::chrono::seconds(11));',
   );
-  expect((await attempt(crash)).text).toContain('The next cell that needs them waits');
+  expect((await attempt(crash)).text).toContain('The next cell that needs it waits');
   expect((await run('int more() { return kept + 1; }')).text).toBe('');
-  expect((await attempt('kept', { interruptAt: /state back: cell 1/ })).error?.ename).toBe('Interrupted');
+  expect((await attempt('kept', { interruptAt: /state back: cell 2/ })).error?.ename).toBe('Interrupted');
   writeFileSync(join(folder, 'quick'), '');
   expect((await run('more()')).value).toBe('8');
+});
+
+test('a replay says that a folder has changed', async () => {
+  const { run, attempt } = await openWithoutSnapshots();
+  await run(
+    '!mkdir data same; touch data/a',
+    'for (auto name : {"data", "same"}) for (auto &entry : std::filesystem::directory_iterator(name)) (void)entry;',
+    '!touch data/b',
+  );
+  const said = (await attempt(crash)).text + (await run('1')).text;
+  expect(said).toContain('cell 3 again did not give the same: the folder data has changed since.');
+});
+
+test("after a replay, an open file goes on after the failed cell's text", async () => {
+  const { run, attempt, folder } = await openWithoutSnapshots();
+  await run('std::ofstream out("log.txt"); out << "first\\n";');
+  await attempt(`out << "a long line" << std::endl; ${crash}`);
+  await run('out << "last\\n";');
+  expect(readFileSync(join(folder, 'log.txt'), 'utf8')).toBe('first\na long line\nlast\n');
 });

@@ -1,0 +1,31 @@
+// `%config interrupt=keep`: an interrupted cell stops at a safe point, and is killed only if it reaches none.
+import { whileListening } from '../base/abort.js';
+import type { Ending } from '../runtime/process.js';
+import type { CellProcess } from './cell-process.js';
+
+const patienceSeconds = 5;
+/** native/preload/cuda/safe-points.cpp counts the requests, to tell how long the cell has had. */
+const requestMilliseconds = 500;
+
+/** Turns `interrupt` into requests to stop. `run` gets the signal that ends the process. */
+export async function stoppingAtSafePoint(
+  process: CellProcess,
+  interrupt: AbortSignal,
+  run: (signal: AbortSignal) => Promise<Ending>,
+): Promise<Ending> {
+  const force = new AbortController();
+  const timers: NodeJS.Timeout[] = [];
+  const onInterrupt = () => {
+    process.askToStop();
+    timers.push(setInterval(() => process.askToStop(), requestMilliseconds));
+    timers.push(setTimeout(() => force.abort(), patienceSeconds * 1000));
+  };
+  return whileListening(interrupt, onInterrupt, run(force.signal)).finally(() => timers.forEach(clearTimeout));
+}
+
+/** For an interrupted cell that has to be undone. */
+export function whyNotKept(hasSafePoints: boolean): string {
+  return hasSafePoints
+    ? `Its work could not be kept: within ${patienceSeconds} s it came to neither the top of a loop of its own nor a CUDA call, or the device did not finish.`
+    : 'With %config interrupt=keep, an interrupted cell keeps the work that it has done.';
+}

@@ -1,0 +1,31 @@
+// The record of the fragments that made a notebook's state.
+import type { Scope } from '../../language/scope/scope.js';
+import type { Checkpoint } from './recovery.js';
+
+/** A list of runs, from the latest back. */
+export interface Journal extends Checkpoint {
+  readonly earlier: Journal | undefined;
+  /** What existed before the run, and so survives if it cannot be repeated. */
+  readonly before: Pick<Scope['state'], 'variables' | 'kernels'>;
+  /** How long the run takes to repeat. */
+  readonly seconds: number;
+  /** When it ended, by `performance.now()`. */
+  readonly endedAt: number;
+  /** How many of the user's threads were running before the next cell, and when that was. Unset if none ever ran. */
+  threads?: { running: number; seenAt: number };
+  /** Why no snapshot was taken then, as a clause. */
+  obstacle?: string | undefined;
+}
+
+/** The entries from the latest back. */
+export function* backFrom(journal: Journal | undefined): Generator<Journal> {
+  for (let entry = journal; entry; entry = entry.earlier) yield entry;
+}
+
+/** The entries after `base`, or all of them, in the order in which they ran. */
+export function entriesAfter(base: Journal | undefined, journal: Journal | undefined): Journal[] {
+  const entries = [...backFrom(journal)].reverse();
+  return entries.slice(base ? entries.indexOf(base) + 1 : 0);
+}
+
+export const secondsOf = (entries: readonly Journal[]) => entries.reduce((sum, { seconds }) => sum + seconds, 0);
