@@ -3,15 +3,13 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createSession } from '../../../../src/app.js';
+import type { Evaluator } from '../../../../src/session/evaluator.js';
 import { type Cell, generate, type Sample } from './generate.js';
 
 const standardHeaders = ['climits', 'cstdio', 'functional', 'thread', 'vector'];
 
 /** Gives what the cells that count printed, with a line for each error and warning. */
-async function run(cells: readonly Cell[], files: Record<string, string> = {}): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), 'icuda-test-'));
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), `${text}\n`);
-  const session = createSession(folder);
+async function run(session: Evaluator, cells: readonly Cell[]): Promise<string> {
   let output = '';
   for (const [index, { code, id, prints, crashes }] of cells.entries()) {
     const outcome = await session.execute({
@@ -24,9 +22,20 @@ async function run(cells: readonly Cell[], files: Record<string, string> = {}): 
     });
     if (outcome.status === 'error' && !crashes) output += `${outcome.traceback.join('\n')}\n`;
   }
-  await session.dispose();
-  rmSync(folder, { recursive: true, force: true });
   return output;
+}
+
+/** Lends `work` a session in a new folder with these files. */
+async function inSession<T>(files: Record<string, string>, work: (session: Evaluator) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), 'icuda-test-'));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), `${text}\n`);
+  const session = createSession(folder);
+  try {
+    return await work(session);
+  } finally {
+    await session.dispose();
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 /** One build serves all, since nvcc takes longer than a notebook. A shell line runs it, so that it needs no GPU. */
@@ -38,7 +47,8 @@ async function printedByNvcc(samples: readonly Sample[]): Promise<string[]> {
   ];
   const files = Object.assign({ 'all.cu': source.join('\n') }, ...samples.map(({ program }) => program.headers));
   const flags = samples.flatMap(({ program }) => program.flags).join(' ');
-  const output = await run([{ code: `!nvcc -std=c++17 -w ${flags} all.cu -o all && ./all`, prints: true }], files);
+  const code = `!nvcc -std=c++17 -w ${flags} all.cu -o all && ./all`;
+  const output = await inSession(files, (session) => run(session, [{ code, prints: true }]));
   const parts = output.split('----\n').slice(1);
   if (parts.length !== samples.length || !parts.every((part) => /^(\d+\n)+$/.test(part)))
     throw new Error(`The programs do not run:\n${output}`);
@@ -49,10 +59,14 @@ async function printedByNvcc(samples: readonly Sample[]): Promise<string[]> {
 export async function compare(seeds: readonly number[]) {
   const samples = seeds.map(generate);
   const expected = await printedByNvcc(samples);
-  const results = [];
-  for (const [i, { seed, cells }] of samples.entries()) {
-    const notebook = cells.map(({ code, id }) => `${id ? `//+ ${id}\n` : ''}${code}\n`).join('// %%\n');
-    results.push({ seed, notebook, printed: await run(cells), expected: expected[i] });
-  }
-  return results;
+  // They share a session, since a new one takes longer to read the headers than a notebook takes to run.
+  return inSession({}, async (session) => {
+    const results = [];
+    for (const [i, { seed, cells }] of samples.entries()) {
+      const notebook = cells.map(({ code, id }) => `${id ? `//+ ${id}\n` : ''}${code}\n`).join('// %%\n');
+      const printed = await run(session, [{ code: '%reset\n%flags --clear' }, ...cells]);
+      results.push({ seed, notebook, printed, expected: expected[i] });
+    }
+    return results;
+  });
 }
