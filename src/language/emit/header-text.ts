@@ -22,15 +22,13 @@ export function editedHeader(
     return { start, end, text: ['', ...parts, ''].join(mark) };
   };
 
+  // `int f(), g();` is two definitions at one place, which are written out together.
+  const places = new Map<number, Definition[]>();
+  for (const one of file.definitions) places.set(one.span.start, [...(places.get(one.span.start) ?? []), one]);
+  const textOf = (one: Definition) => texts.get(one) ?? spanText(one.span, one.edits);
   const definitions = [...texts.keys()]
     .filter((definition) => definition.context.header === path)
-    .map(({ span }) => {
-      const siblings = file.definitions.filter((other) => other.span.start === span.start);
-      return replace(
-        span,
-        siblings.map((one) => texts.get(one) ?? spanText(one.span, one.edits)),
-      );
-    });
+    .map(({ span }) => replace(span, (places.get(span.start) ?? []).map(textOf)));
   const includes = includesIn(source.text).flatMap((include) => {
     const entered = file.includes.find(({ line }) => line === lineOf({ cell: source, start: include.start }));
     if (entered) return replace(include, [editedHeader(entered.path, files, texts, [...including, path])]);

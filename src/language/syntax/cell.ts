@@ -36,7 +36,13 @@ const lineStarts = new WeakMap<CellSource, number[]>();
 export function lineOf({ cell, start }: Pick<Span, 'cell' | 'start'>): number {
   let starts = lineStarts.get(cell);
   if (!starts) lineStarts.set(cell, (starts = [...cell.text.matchAll(/\n/g)].map((match) => match.index + 1)));
-  return starts.findLastIndex((offset) => offset <= start) + 2;
+  let [low, high] = [0, starts.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((starts[middle] ?? 0) <= start) low = middle + 1;
+    else high = middle;
+  }
+  return low + 1;
 }
 
 /** The span's text with the edits inside it applied. Every line keeps its number. */
