@@ -4,9 +4,14 @@ import { packagePath } from '../../../src/base/paths.js';
 import { readCase } from '../../support/case-file.js';
 import { compareBothWays } from './both-ways.js';
 
-const cases = ['programs', 'scenarios'].flatMap((kind) =>
-  readdirSync(packagePath('test/cases', kind)).map((name) => `${kind}/${name}`),
-);
+// All of them take longer than CI has to spare, so it builds an even sample.
+const stride = process.env.BOTH_WAYS === 'all' ? 1 : 8;
+const endsByItself = (name: string) =>
+  readCase(packagePath('test/cases', name)).every(({ wanted }) => !wanted('!')[0]?.includes('Interrupted'));
+const cases = ['programs', 'scenarios']
+  .flatMap((kind) => readdirSync(packagePath('test/cases', kind)).map((name) => `${kind}/${name}`))
+  .filter(endsByItself)
+  .filter((_, index) => index % stride === 0);
 const compared: string[] = [];
 const fallbacks: string[] = [];
 

@@ -36,7 +36,7 @@ it('logs each step of a cell to ICUDA_LOG', async () => {
         { event: 'cell', count: 1, code: hello },
         { event: 'source', text: expect.stringContaining(hello) },
         { event: 'build', kind: expect.stringMatching(/^(cached|fast|plain)$/) },
-        { event: 'command', command: [expect.stringContaining('icuda-worker')] },
+        { event: 'command', command: [expect.stringContaining('icuda-worker'), '--supervised'] },
         { event: 'call', name: 'runFragment' },
         { event: 'message', kind: 'cell.ran' },
       ].map((fields) => expect.objectContaining(fields)),
