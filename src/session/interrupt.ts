@@ -26,6 +26,6 @@ export async function stoppingAtSafePoint(
 /** For an interrupted cell that has to be undone. */
 export function whyNotKept(hasSafePoints: boolean): string {
   return hasSafePoints
-    ? `Its work could not be kept: within ${patienceSeconds} s it came to neither the top of a loop of its own nor a CUDA call, or the device did not finish.`
+    ? `Its work could not be kept: in ${patienceSeconds} s it reached no top of a loop and no CUDA call, or a kernel did not end.`
     : 'With %config interrupt=keep, an interrupted cell keeps the work that it has done.';
 }

@@ -31,8 +31,8 @@ export interface RecoveryJob extends ProcessSource {
 
 export interface Estimate {
   seconds: number;
-  /** Why the values may not come back exactly. Undefined if they will. */
-  caveat?: string;
+  /** Sentences on why the values may not come back exactly. Undefined if they will. */
+  caveat?: string[];
 }
 
 interface Restored<Saved extends Checkpoint = Checkpoint> {

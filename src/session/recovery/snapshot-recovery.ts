@@ -86,14 +86,15 @@ export class SnapshotRecovery implements Recovery<Journal> {
   }
 }
 
-function caveatOf(entries: readonly Journal[]): string | undefined {
+function caveatOf(entries: readonly Journal[]): string[] | undefined {
   const [first, last] = [entries[0], entries.at(-1)];
   if (!first || !last) return undefined;
   const [from, to] = [first.run.count, last.run.count];
   const cells = from === to ? `cell ${to}` : `cells ${from} to ${to}`;
   const why = last.obstacle ? `There is no snapshot, since ${last.obstacle}` : 'No snapshot of that state is left';
-  const threads = last.threads?.running
-    ? ' Any thread of yours that was running starts over, and repeats its writes.'
-    : '';
-  return `${why}, so the state comes back by running ${cells} again. What depends on timing, atomics or random seeds may differ.${threads}`;
+  return [
+    `${why}, so the state comes back by running ${cells} again.`,
+    'What depends on timing, atomics or random seeds may differ.',
+    ...(last.threads?.running ? ['Any thread of yours that was running starts over, and repeats its writes.'] : []),
+  ];
 }

@@ -106,9 +106,9 @@ export class StateManager {
     if (!this.state.checkpoint) return [];
     const { seconds, caveat } = this.recovery.estimate(this.state.checkpoint);
     this.hasWarned = caveat !== undefined;
-    const undone = `This cell was undone.${caveat ? ` ${caveat}` : ''}`;
+    const undone = ['This cell was undone.', ...(caveat ?? [])];
     if (seconds > maxEagerSeconds)
-      return [undone, `The next cell that needs it waits about ${formatSeconds(seconds)}.`];
+      return [...undone, `The next cell that needs it waits about ${formatSeconds(seconds)}.`];
     const finished = this.restore().finished.catch(logIgnored('recovering in the background'));
     // A user who has interrupted waits for no replay.
     const patience = setTimeout(patienceMilliseconds, undefined, {
@@ -120,7 +120,7 @@ export class StateManager {
     const isExact = this.current && !caveat && !remarks.length;
     return isExact
       ? ['This cell was undone: variables and device memory are as they were before it.']
-      : [undone, ...remarks];
+      : [...undone, ...remarks];
   }
 
   /** The numbers of the cells that `takeBack` can reach, the latest last. */
@@ -170,7 +170,7 @@ export class StateManager {
         if (this.restoring === task) this.restoring = undefined;
       });
       this.state = state;
-      this.remarks.push(...(caveat && !this.hasWarned ? [caveat] : []), ...remarks);
+      this.remarks.push(...(caveat && !this.hasWarned ? caveat : []), ...remarks);
       this.hasWarned = false;
       return (this.process = process);
     });
