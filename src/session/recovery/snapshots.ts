@@ -10,8 +10,9 @@ type Description = Fields<'worker.described'>;
 /** Besides the latest, %undo may keep this many snapshots, of this size together. */
 const olderSnapshots = { count: 4, bytes: 2 ** 31 };
 
-/** Free memory, within the limit of a container or a batch job. */
-const freeBytes = () => Math.min(freemem(), process.availableMemory());
+/** Free memory, within what a container's limit leaves beside a notebook of this size. Its own count includes cached files. */
+const freeBytes = (notebookBytes: number) =>
+  Math.min(freemem(), (process.constrainedMemory() || Infinity) - process.memoryUsage.rss() - notebookBytes);
 
 function obstacleIn(found: Description): string | undefined {
   if (found.runningThreads) return "a thread was running, yours or OpenMP's";
@@ -42,7 +43,8 @@ export class Snapshots {
     const obstacle = obstacleIn(found);
     if (obstacle) return obstacle;
     // A snapshot takes memory only as the cell changes pages, and the cell may change them all.
-    if (found.bytes > this.free()) {
+    const spare = this.free(found.bytes) - found.bytes;
+    if (spare < 0) {
       this.keep(() => false);
       return `there was no room for one of ${formatBytes(found.bytes)}`;
     }
@@ -51,7 +53,7 @@ export class Snapshots {
 
     this.keep((entry) => entry !== journal);
     const older = [...this.held].reverse().slice(0, olderSnapshots.count);
-    let room = Math.min(olderSnapshots.bytes, this.free() - found.bytes);
+    let room = Math.min(olderSnapshots.bytes, spare);
     const affordable = older.filter(([, { bytes }]) => (room -= bytes) >= 0).map(([entry]) => entry);
     this.keep((entry) => affordable.includes(entry));
     this.held.set(journal, { snapshot, bytes: found.bytes });
