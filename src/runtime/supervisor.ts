@@ -1,9 +1,9 @@
 // Follows the processes of one worker and its snapshots, through their parent in native/worker/supervisor.cpp.
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { signalName } from '../base/process-group.js';
 
 export type Exit = { kind: 'exited'; status: number } | { kind: 'killed'; signal: NodeJS.Signals };
 
@@ -22,8 +22,7 @@ export function asChild(process: ChildProcess, pid: number): Child {
 }
 
 function exitOf(status: number, signalNumber: number): Exit {
-  const name = Object.entries(constants.signals).find(([, number]) => number === signalNumber)?.[0] ?? 'SIGKILL';
-  return signalNumber ? { kind: 'killed', signal: name as NodeJS.Signals } : { kind: 'exited', status };
+  return signalNumber ? { kind: 'killed', signal: signalName(signalNumber) ?? 'SIGKILL' } : { kind: 'exited', status };
 }
 
 export class Supervisor {

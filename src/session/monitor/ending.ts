@@ -1,5 +1,6 @@
 // Explains the way in which the code ended, if that was not by running to its end.
 import { constants } from 'node:os';
+import { signalName } from '../../base/process-group.js';
 import {
   type Crash,
   explainCrash,
@@ -30,7 +31,7 @@ async function crashOf({ signal: report, last }: RunLog, resolver: Resolver, fal
   const frames = framesOf(report.stack);
   return {
     ...report,
-    signal: Object.entries(constants.signals).find(([, number]) => number === report.signal)?.[0] ?? fallback,
+    signal: signalName(report.signal) ?? fallback,
     call: report.call ? { name: report.call, words: report.words } : undefined,
     inLibrary: isForeign(frames[0] ?? ''),
     isRecursion: frames.length > 2 * new Set(frames).size,

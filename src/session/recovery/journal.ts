@@ -1,9 +1,10 @@
 // The record of the fragments that made a notebook's state.
 import type { Scope } from '../../language/scope/scope.js';
-import type { Checkpoint } from './recovery.js';
+import type { CellRun } from '../cell-process.js';
 
 /** A list of runs, from the latest back. */
-export interface Journal extends Checkpoint {
+export interface Journal {
+  readonly run: CellRun;
   readonly earlier: Journal | undefined;
   /** What existed before the run, and so survives if it cannot be repeated. */
   readonly before: Pick<Scope['state'], 'variables' | 'kernels'>;

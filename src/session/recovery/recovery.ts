@@ -4,10 +4,7 @@ import type { OpenFiles } from '../../runtime/worker.js';
 import type { CellProcess, CellRun, ProcessSnapshot } from '../cell-process.js';
 
 /** The values in the notebook's process after some cell, in a form that only its Recovery knows. */
-export interface Checkpoint {
-  /** The run that led to it. */
-  readonly run: CellRun;
-}
+export type Checkpoint = object;
 
 /** A notebook between two cells: what is declared, and the values. There is no checkpoint before the first fragment. */
 export interface NotebookState<Saved extends Checkpoint = Checkpoint> {
